@@ -1,0 +1,1 @@
+"""Turning pixels into feature maps: backbones, their weights and runtimes, and cropping."""

@@ -1,0 +1,26 @@
+"""Cuts a region from a frame, at a cost that does not grow with the frame or the region."""
+
+import cv2
+import numpy as np
+
+from deeptrack_ros.types import Array, Box
+
+
+def crop(frame: Array, region: Box, width: int, height: int) -> Array:
+    """`region` resampled to width x height; the frame's border is repeated where it overhangs."""
+    if max(region.w / width, region.h / height) > 1.5:
+        # Interpolation alone would alias, so sample finer and average.
+        finer = _resample(frame, region, 2 * width, 2 * height)
+        return cv2.resize(finer, (width, height), interpolation=cv2.INTER_AREA)
+    return _resample(frame, region, width, height)
+
+
+def _resample(frame: Array, region: Box, width: int, height: int) -> Array:
+    step_x, step_y = region.w / width, region.h / height
+    to_frame = np.array(
+        [[step_x, 0, region.x + step_x / 2 - 0.5], [0, step_y, region.y + step_y / 2 - 0.5]]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        frame, to_frame, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )

@@ -1,0 +1,26 @@
+# Sourced by the other scripts.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+# The ROS wheels leave this mark for child processes; one from another venv would mislead ours.
+unset _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+say() { echo "deeptrack: $*" >&2; }
+
+# Installs system packages. Fails, saying what is needed, where that cannot be done.
+apt_install() {
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  say "installing $* with apt"
+  { "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null; } ||
+    { say "could not install $*; install them, then run this again"; return 1; }
+}
+
+# Keeps DDS on this machine, and apart from any robot that runs on it.
+isolate_dds() {
+  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((RANDOM % 60 + 40))
+  unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
+  [ "${ROS_DISTRO:-}" != humble ] || export ROS_LOCALHOST_ONLY=1
+}
