@@ -9,6 +9,7 @@ from deeptrack_ros.errors import InputError
 from deeptrack_ros.types import Array, Box
 
 SMALLEST_SIDE = 2.0
+SMALLEST_ESTIMATE = 4.0
 
 
 def split_fields(text: str) -> list[str]:
@@ -45,10 +46,27 @@ def describe(box: Iterable[float]) -> str:
     return ",".join(f"{value:g}" for value in box)
 
 
-def overlap(first: Array, second: Array) -> Array:
-    """Intersection over union of (..., 4) arrays of boxes; 0 where either holds NaN."""
+def keep_in_frame(box: Box, frame_size: Array) -> Box:
+    """Bound an estimate: its centre is in the frame, and it is neither a speck nor larger."""
+    size = np.minimum(np.maximum(box.size, SMALLEST_ESTIMATE), frame_size)
+    return Box.around(np.minimum(np.maximum(box.centre, 0), frame_size), size)
+
+
+def blend(start: Box, end: Box, centre_share: float, size_share: float) -> Box:
+    """A box part of the way from `start` to `end`."""
+    centre = start.centre + centre_share * (end.centre - start.centre)
+    return Box.around(centre, start.size * (end.size / start.size) ** size_share)
+
+
+def shared_area(first: Array, second: Array) -> Array:
+    """Of (..., 4) arrays of boxes."""
     low = np.maximum(first[..., :2], second[..., :2])
     high = np.minimum(first[..., :2] + first[..., 2:], second[..., :2] + second[..., 2:])
-    shared = np.clip(high - low, 0, None).prod(-1)
+    return np.maximum(high - low, 0).prod(-1)
+
+
+def overlap(first: Array, second: Array) -> Array:
+    """Intersection over union of (..., 4) arrays of boxes; 0 where either holds NaN."""
+    shared = shared_area(first, second)
     union = first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared
-    return np.nan_to_num(shared / np.maximum(union, 1e-9))
+    return np.nan_to_num(shared / np.maximum(union, 1e-9)).clip(0, 1)

@@ -88,6 +88,11 @@ def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:
     known = sorted(known)
     for name in names:
         if name not in known:
-            nearest = difflib.get_close_matches(name.lower(), known, n=1)
-            hint = f"did you mean {nearest[0]!r}?" if nearest else f"there are: {', '.join(known)}"
-            raise SettingError(f"unknown setting {name!r}; {hint}")
+            raise SettingError(f"unknown setting {name!r}; {did_you_mean(name, known)}")
+
+
+def did_you_mean(name: str, known: list[str]) -> str:
+    nearest = difflib.get_close_matches(name, known, n=1) or difflib.get_close_matches(
+        name.lower(), known, n=1
+    )
+    return f"did you mean {nearest[0]!r}?" if nearest else f"there are: {', '.join(known[:40])}"

@@ -32,6 +32,9 @@ class Box(NamedTuple):
     def size(self) -> Array:
         return np.array([self.w, self.h], float)
 
+    def moved(self, step: Array) -> Box:
+        return Box(self.x + float(step[0]), self.y + float(step[1]), self.w, self.h)
+
     def scaled(self, factors: Array) -> Box:
         """The same box in an image that is resized by (fx, fy)."""
         return Box.around(self.centre * factors, self.size * factors)

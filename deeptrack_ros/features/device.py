@@ -1,16 +1,15 @@
-"""Chooses where the backbone runs, and says why."""
+"""Chooses where a tracker's networks run, and says why."""
 
 import logging
-from pathlib import Path
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import torch
 
 from deeptrack_ros.errors import ModelError
-from deeptrack_ros.features.catalogue import BACKBONES, Backbone
+from deeptrack_ros.features.graph import Graph
 from deeptrack_ros.features.runtimes import OnnxRuntime, Runtime, TorchRuntime
-from deeptrack_ros.features.weights import find_weights
 
 # Leaves room for the reduced precision (TF32) that recent GPUs use for convolutions.
 LARGEST_DISAGREEMENT = 0.02
@@ -18,44 +17,44 @@ LARGEST_DISAGREEMENT = 0.02
 logger = logging.getLogger(__name__)
 
 
-def open_runtime(backbone_name: str, device: str, threads: int, weights_dir: str) -> Runtime:
-    """Load a backbone. torch and OpenCV count threads for the whole process."""
+def open_runtimes(graphs: Sequence[Graph], device: str, threads: int) -> list[Runtime]:
+    """Load the graphs, all on one device. torch and OpenCV count threads for the whole process."""
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)
-    backbone = BACKBONES[backbone_name]
-    weights = find_weights(backbone, weights_dir)
-    cpu = OnnxRuntime(backbone, weights, threads)
+    on_cpu: list[Runtime] = [OnnxRuntime(graph, threads) for graph in graphs]
     if device == "cpu":
         logger.info("running on the CPU")
-        return cpu
+        return on_cpu
     try:
-        gpu = _open_gpu(backbone, weights, cpu)
-    except RuntimeError as reason:
+        gpu = _find_gpu()
+        on_gpu = [checked_runtime(g, gpu, cpu) for g, cpu in zip(graphs, on_cpu, strict=True)]
+    except ModelError as reason:
         if device == "cuda":
             raise ModelError(f"device is cuda, but {reason}; use device cpu or auto") from reason
         logger.info("running on the CPU, because %s", reason)
-        return cpu
-    logger.info("running on %s", torch.cuda.get_device_name())
-    return gpu
+        return on_cpu
+    logger.info("running on %s", torch.cuda.get_device_name(gpu))
+    return on_gpu
 
 
-def disagreement(runtime: Runtime, reference: Runtime) -> float:
-    """The largest relative error of any tap, on one warm-up image."""
-    image = np.random.default_rng(0).integers(0, 256, (1, 192, 192, 3), np.uint8)
-    pairs = zip(runtime(image), reference(image), strict=True)
-    return float(np.max([float((got.cpu() - want).norm() / want.norm()) for got, want in pairs]))
+def checked_runtime(graph: Graph, device: torch.device, reference: Runtime) -> Runtime:
+    """The graph in torch on `device`, once a warm-up pass there agrees with `reference`."""
+    images, *others = graph.example
+    try:
+        runtime = TorchRuntime(graph, device)
+        outputs = [output.cpu() for output in runtime(images.numpy(), *others)]
+    except RuntimeError as failure:
+        raise ModelError(f"the warm-up pass failed on the GPU ({failure})") from failure
+    pairs = zip(outputs, reference(images.numpy(), *others), strict=True)
+    error = np.max([float((got - want).norm() / want.norm()) for got, want in pairs])
+    if not error <= LARGEST_DISAGREEMENT:  # Written so that NaN fails too.
+        raise ModelError(f"the GPU's warm-up pass differs from the CPU's by {error:.1%}")
+    return runtime
 
 
-def _open_gpu(backbone: Backbone, weights: Path, cpu: Runtime) -> Runtime:
+def _find_gpu() -> torch.device:
     if not torch.backends.cuda.is_built():
         raise ModelError("this torch was built without CUDA")
     if not torch.cuda.is_available():
         raise ModelError("torch finds no CUDA device")
-    try:
-        gpu = TorchRuntime(backbone, weights, "cuda")
-        error = disagreement(gpu, cpu)
-    except RuntimeError as failure:
-        raise ModelError(f"the warm-up pass failed on the GPU ({failure})") from failure
-    if not error <= LARGEST_DISAGREEMENT:  # Written so that NaN fails too.
-        raise ModelError(f"the GPU's warm-up pass differs from the CPU's by {error:.1%}")
-    return gpu
+    return torch.device("cuda")

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import timm
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
+import torchvision
 from torch import Tensor, nn
 
-from deeptrack_ros.errors import ModelError
 from deeptrack_ros.features.catalogue import Backbone
+from deeptrack_ros.features.weights import load_weights
 
 
 class TappedNetwork(nn.Module):
@@ -30,13 +29,12 @@ class TappedNetwork(nn.Module):
         return list(self.body((rgb - self.mean) * self.scale).values())
 
 
+def architecture(backbone: Backbone) -> nn.Module:
+    build = torchvision.models.get_model if backbone.url else timm.create_model
+    return build(backbone.model)
+
+
 def load_network(backbone: Backbone, weights: Path) -> TappedNetwork:
-    model = timm.create_model(backbone.model, pretrained=False)
-    try:
-        model.load_state_dict(load_file(weights))
-    except (SafetensorError, RuntimeError) as error:
-        raise ModelError(
-            f"{weights} is damaged, or does not hold the weights of {backbone.model}. "
-            "Delete it and run `deeptrack fetch-weights`."
-        ) from error
+    model = architecture(backbone)
+    load_weights(model, weights)
     return TappedNetwork(model.eval(), backbone.taps).eval()

@@ -1,4 +1,4 @@
-"""Runs a backbone: through ONNX Runtime on a CPU, and through torch on a GPU."""
+"""Runs a network: through ONNX Runtime on a CPU, and through torch on a GPU."""
 
 import hashlib
 import logging
@@ -10,11 +10,8 @@ import onnxruntime
 import torch
 from torch import Tensor
 
-from deeptrack_ros.features.catalogue import Backbone
+from deeptrack_ros.features.graph import Graph
 from deeptrack_ros.types import Array
-
-# Raise this when the exported graph changes, so that cached exports are made again.
-EXPORT_VERSION = 1
 
 logger = logging.getLogger(__name__)
 
@@ -22,47 +19,49 @@ logger = logging.getLogger(__name__)
 class Runtime(Protocol):
     device: torch.device
 
-    def __call__(self, images: Array) -> list[Tensor]:
-        """From N x H x W x 3 BGR bytes to an N x C x h x w map for each tap, finest first."""
+    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
+        """The graph's outputs, on `device`."""
 
 
 class OnnxRuntime:
     device = torch.device("cpu")
 
-    def __init__(self, backbone: Backbone, weights: Path, threads: int) -> None:
-        path = export_path(backbone, weights)
+    def __init__(self, graph: Graph, threads: int) -> None:
+        path = export_path(graph)
         try:
             self._session = _open_session(path, threads)
         except Exception:  # Missing or damaged. ONNX Runtime's errors share no narrower base.
-            logger.info("exporting %s to %s, once", backbone.model, path)
+            logger.info("exporting to %s, once", path)
             from deeptrack_ros.features.export import export_onnx
 
-            export_onnx(backbone, weights, path)
+            export_onnx(graph, path)
             self._session = _open_session(path, threads)
+        self._names = [entry.name for entry in self._session.get_inputs()]
 
-    def __call__(self, images: Array) -> list[Tensor]:
-        return [torch.from_numpy(maps) for maps in self._session.run(None, {"images": images})]
+    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
+        inputs = zip(self._names, (images, *(other.numpy() for other in others)), strict=True)
+        return [torch.from_numpy(output) for output in self._session.run(None, dict(inputs))]
 
 
 class TorchRuntime:
-    def __init__(self, backbone: Backbone, weights: Path, device: str) -> None:
-        from deeptrack_ros.features.network import load_network
+    def __init__(self, graph: Graph, device: torch.device) -> None:
+        self.device = device
+        self._network = graph.build().requires_grad_(False).to(device)
 
-        self.device = torch.device(device)
-        self._network = load_network(backbone, weights).requires_grad_(False).to(self.device)
-
-    def __call__(self, images: Array) -> list[Tensor]:
-        return self._network(torch.from_numpy(images).to(self.device))
+    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
+        inputs = torch.from_numpy(images), *others
+        return list(self._network(*(tensor.to(self.device) for tensor in inputs)))
 
 
-def export_path(backbone: Backbone, weights: Path) -> Path:
+def export_path(graph: Graph) -> Path:
     """The cached export's path, which names everything that went into it."""
-    digest = hashlib.sha256(repr((EXPORT_VERSION, backbone.taps)).encode())
-    with weights.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
+    digest = hashlib.sha256()
+    for source in graph.sources:
+        with source.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "deeptrack_ros" / f"{backbone.model}-{digest.hexdigest()[:16]}.onnx"
+    return cache / "deeptrack_ros" / f"{graph.name}-{digest.hexdigest()[:16]}.onnx"
 
 
 def _open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:

@@ -2,13 +2,20 @@
 
 import logging
 from pathlib import Path
+from pickle import UnpicklingError
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+import torch
+from huggingface_hub import (
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 
 from deeptrack_ros.errors import ModelError
 from deeptrack_ros.features.catalogue import Backbone
-
-WEIGHTS_FILE = "model.safetensors"
 
 logger = logging.getLogger(__name__)
 
@@ -17,17 +24,36 @@ def find_weights(backbone: Backbone, weights_dir: str = "") -> Path:
     """The weights file. The network is used only if no folder is named and none is cached."""
     if weights_dir:
         return _find_in_folder(backbone, Path(weights_dir).expanduser())
-    cached = try_to_load_from_cache(backbone.repository, WEIGHTS_FILE, revision=backbone.revision)
-    return Path(cached) if isinstance(cached, str) else _download(backbone)
+    try:
+        return _from_torchvision(backbone) if backbone.url else _from_hub(backbone)
+    except Exception as error:  # The hub's HTTP library, and so its errors, varies by version.
+        raise ModelError(
+            f"the weights {backbone.model} are not cached, and the download failed "
+            f"({type(error).__name__}). With a network, run `deeptrack fetch-weights`; or run it "
+            "on another machine with `--weights-dir DIR`, copy DIR here and set weights_dir."
+        ) from error
+
+
+def load_weights(network: torch.nn.Module, file: Path) -> None:
+    try:
+        is_pickle = file.suffix == ".pth"
+        network.load_state_dict(
+            torch.load(file, "cpu", weights_only=True) if is_pickle else load_file(file)
+        )
+    except (SafetensorError, UnpicklingError, EOFError, RuntimeError) as error:
+        raise ModelError(
+            f"{file} is damaged, or holds another network's weights. "
+            "Replace it; `deeptrack fetch-weights` downloads a backbone that is missing."
+        ) from error
 
 
 def place_in_folder(backbone: Backbone, folder: Path) -> Path:
     """Where a `weights_dir` keeps this backbone's weights."""
-    return folder / backbone.model / WEIGHTS_FILE
+    return folder / backbone.model / backbone.file_name
 
 
 def _find_in_folder(backbone: Backbone, folder: Path) -> Path:
-    places = place_in_folder(backbone, folder), folder / WEIGHTS_FILE
+    places = place_in_folder(backbone, folder), folder / backbone.file_name
     for place in places:
         if place.is_file():
             return place
@@ -37,13 +63,20 @@ def _find_in_folder(backbone: Backbone, folder: Path) -> Path:
     )
 
 
-def _download(backbone: Backbone) -> Path:
+def _from_hub(backbone: Backbone) -> Path:
+    file = backbone.repository, backbone.file_name
+    if isinstance(cached := try_to_load_from_cache(*file, revision=backbone.revision), str):
+        return Path(cached)
     logger.info("downloading %s, once", backbone.repository)
-    try:
-        return Path(hf_hub_download(backbone.repository, WEIGHTS_FILE, revision=backbone.revision))
-    except Exception as error:  # The hub's HTTP library, and so its errors, varies by version.
-        raise ModelError(
-            f"the weights {backbone.repository} are not cached, and the download failed "
-            f"({type(error).__name__}). With a network, run `deeptrack fetch-weights`; or run it "
-            "on another machine with `--weights-dir DIR`, copy DIR here and set weights_dir."
-        ) from error
+    # Fails at once with no network, where the download would keep trying.
+    get_hf_file_metadata(hf_hub_url(*file, revision=backbone.revision))
+    return Path(hf_hub_download(*file, revision=backbone.revision))
+
+
+def _from_torchvision(backbone: Backbone) -> Path:
+    path = Path(torch.hub.get_dir()) / "checkpoints" / backbone.file_name
+    if not path.is_file():
+        logger.info("downloading %s, once", backbone.url)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        torch.hub.download_url_to_file(backbone.url, str(path), hash_prefix=backbone.revision)
+    return path

@@ -1,0 +1,1 @@
+"""Images in and out: files, cameras, encodings, drawing, and the generated demo scene."""

@@ -1,0 +1,54 @@
+"""The debug image: box, particles, response map, score, state and time taken."""
+
+import cv2
+import numpy as np
+
+from deeptrack_ros.types import Array, Box, Estimate, Internals, State
+
+COLOURS = {State.TRACKING: (80, 220, 60), State.OCCLUDED: (0, 190, 255), State.LOST: (70, 70, 255)}
+IDLE_COLOUR = (220, 220, 220)
+PARTICLE_COLOUR = (255, 255, 0)
+MOST_PARTICLES_DRAWN = 300
+
+
+def draw_idle(frame: Array) -> Array:
+    canvas = frame.copy()
+    _draw_caption(canvas, "idle: waiting for a box", IDLE_COLOUR)
+    return canvas
+
+
+def draw_track(frame: Array, estimate: Estimate, internals: Internals, seconds: float) -> Array:
+    canvas = frame.copy()
+    colour, line = COLOURS[estimate.state], max(1, round(canvas.shape[1] / 400))
+    if internals.region is not None:
+        _draw_box(canvas, internals.region, IDLE_COLOUR, 1)
+    for x, y in internals.particles[:MOST_PARTICLES_DRAWN].round().astype(int).tolist():
+        cv2.circle(canvas, (x, y), line // 2, PARTICLE_COLOUR, cv2.FILLED)
+    if estimate.state is not State.LOST:
+        _draw_box(canvas, estimate.box, colour, line + estimate.visible)
+    if internals.response is not None:
+        _draw_response(canvas, internals.response)
+    caption = f"{estimate.state}  score {estimate.score:.2f}  {seconds * 1000:.1f} ms"
+    _draw_caption(canvas, caption, colour)
+    return canvas
+
+
+def _draw_box(canvas: Array, box: Box, colour: tuple[int, int, int], line: int) -> None:
+    x, y, w, h = (round(value) for value in box)
+    cv2.rectangle(canvas, (x, y), (x + w, y + h), colour, line)
+
+
+def _draw_response(canvas: Array, response: Array) -> None:
+    """An inset at the bottom right, on a fixed scale so that a weak response looks weak."""
+    side = max(1, min(canvas.shape[:2]) // 4)
+    levels = (response.clip(0, 1) * 255).astype(np.uint8)
+    heat = cv2.applyColorMap(cv2.resize(levels, (side, side)), cv2.COLORMAP_INFERNO)
+    canvas[-side:, -side:] = heat
+
+
+def _draw_caption(canvas: Array, text: str, colour: tuple[int, int, int]) -> None:
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.35, canvas.shape[1] / 1000)
+    line = max(1, round(1.5 * scale))
+    (width, height), pad = cv2.getTextSize(text, font, scale, line)[0], round(10 * scale)
+    canvas[: height + 2 * pad, : width + 2 * pad] //= 4
+    cv2.putText(canvas, text, (pad, height + pad), font, scale, colour, line, cv2.LINE_AA)

@@ -1,0 +1,47 @@
+"""Weighs the evidence that one box, on one frame, is on the target."""
+
+import math
+from typing import NamedTuple
+
+from deeptrack_ros.parts.box_refiner import Opinion
+from deeptrack_ros.parts.views import Views
+from deeptrack_ros.parts.visibility import UsualPeak
+from deeptrack_ros.types import Box
+
+# Log-odds, rounded from a logistic fit to right and wrong boxes on real footage.
+BIAS = -6.3
+PEAK_WEIGHT, PEAK_LIMIT = 3.0, 1.2
+PRESENCE_WEIGHT, PRESENCE_LIMIT = 0.55, 8.0
+FIT_WEIGHT = 3.0
+RIVAL_WEIGHT = 12.0
+
+
+class Sighting(NamedTuple):
+    """A place that was examined."""
+
+    rough: Box
+    opinion: Opinion
+    log_odds: float
+    nearer_a_rival: bool
+
+    def carried_to(self, rough: Box) -> "Sighting":
+        """The same verdict, and the same correction, for a later box."""
+        zoom, box = rough.size / self.rough.size, self.opinion.box
+        moved = Box.around(rough.centre + (box.centre - self.rough.centre) * zoom, box.size * zoom)
+        return self._replace(rough=rough, opinion=self.opinion._replace(box=moved))
+
+
+class Judge:
+    def __init__(self, views: Views, usual_peak: UsualPeak) -> None:
+        self._views, self._usual_peak = views, usual_peak
+
+    def weigh(self, rough: Box, peak: float, opinion: Opinion) -> Sighting:
+        own, rival = self._views.distances(opinion.keys)
+        log_odds = (
+            BIAS
+            + PEAK_WEIGHT * min(self._usual_peak.share(peak), PEAK_LIMIT)
+            + PRESENCE_WEIGHT * max(-PRESENCE_LIMIT, min(opinion.presence, PRESENCE_LIMIT))
+            + FIT_WEIGHT * opinion.fit
+            - RIVAL_WEIGHT * max(math.log(own / rival), 0)
+        )
+        return Sighting(rough, opinion, log_odds, rival < own)

@@ -1,0 +1,138 @@
+"""What every tracker does around its method: checking input, keeping time, and rescaling."""
+
+import logging
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from deeptrack_ros.boxes import as_box, clip_to_frame
+from deeptrack_ros.errors import InputError
+from deeptrack_ros.parts.visibility import Visibility
+from deeptrack_ros.trackers.settings import TrackerSettings
+from deeptrack_ros.types import Array, Box, Estimate, Internals, State, frame_size
+
+DEFAULT_PERIOD = 1 / 30
+SHORTEST_PERIOD = 1e-4
+SIDE_LIMITS = (2, 16384)
+# The error of a well-tracked centre, as a share of the box's side.
+CENTRE_ERROR = 0.12
+
+logger = logging.getLogger(__name__)
+
+
+class Tracker(ABC):
+    """Follows one target. A method supplies `_start` and `_step`."""
+
+    def __init__(self, settings: TrackerSettings) -> None:
+        self.settings = settings
+        self._first_size: Array | None = None
+        self._zoom = np.ones(2)
+        self._internals = Internals(np.empty((0, 2)))
+
+    def init(self, frame: Array, box: Iterable[float], stamp: float | None = None) -> Estimate:
+        """Start afresh on `box`, (x, y, w, h). After an InputError the last target is kept."""
+        frame = _as_bgr(frame)
+        clipped = clip_to_frame(as_box(box), frame_size(frame))
+        self._clock = FrameClock(stamp)
+        self._first_size, self._zoom = frame_size(frame), np.ones(2)
+        self._internals = Internals(np.empty((0, 2)))
+        self._random = np.random.default_rng(self.settings.seed)
+        self._visibility = Visibility(self.settings.lost_after, self.settings.give_up_after)
+        self._start(frame, clipped)
+        self._last = Estimate(clipped, 1.0, State.TRACKING, np.zeros(2), np.eye(2))
+        return self._last
+
+    def update(self, frame: Array, stamp: float | None = None) -> Estimate:
+        """Follow the target into the next frame. `stamp` is in seconds."""
+        if self._first_size is None:
+            raise InputError("there is no target yet: call init() before update()")
+        frame = _as_bgr(frame)
+        seconds = self._clock.advance(stamp)
+        # A method sees one resolution for a target's whole life.
+        zoom = self._zoom = frame_size(frame) / self._first_size
+        if (zoom != 1).any():
+            frame = cv2.resize(frame, self._first_size.astype(int).tolist())
+        if self.has_target:
+            self._last = self._step(frame, seconds)
+        return replace(
+            self._last,
+            box=self._last.box.scaled(zoom),
+            velocity=self._last.velocity * zoom,
+            covariance=self._last.covariance * np.outer(zoom, zoom),
+        )
+
+    @property
+    def has_target(self) -> bool:
+        """False before `init`, and after `give_up_after`; from then on every estimate is lost."""
+        return self._first_size is not None and not self._visibility.given_up
+
+    @property
+    def internals(self) -> Internals:
+        """The particles and the response map of the last frame, in that frame's pixels."""
+        last = self._internals
+        region = last.region and last.region.scaled(self._zoom)
+        return Internals(last.particles * self._zoom, last.response, region)
+
+    def warm_up(self) -> None:
+        """Pay the libraries' first-call costs now, and not on the first real frame."""
+        frame = np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)
+        self.init(frame, (60, 40, 40, 40))
+        self.update(frame)
+        self._first_size = None
+
+    def _report(
+        self, box: Box, score: float, velocity: Array, spread: Array, seconds: float
+    ) -> Estimate:
+        """This frame's estimate. `spread` is the covariance that rival hypotheses add."""
+        state = self._visibility.update(score, seconds)
+        error = box.size * (CENTRE_ERROR + self._visibility.hidden_for)
+        return Estimate(box, score, state, velocity, spread + np.diag(error**2))
+
+    @abstractmethod
+    def _start(self, frame: Array, box: Box) -> None:
+        """Forget everything, and learn the target in `box`."""
+
+    @abstractmethod
+    def _step(self, frame: Array, seconds: float) -> Estimate:
+        """Follow the target into a frame that is `seconds` after the last."""
+
+
+class FrameClock:
+    """The time between frames, from stamps that may be missing, repeat or jump back."""
+
+    def __init__(self, stamp: float | None) -> None:
+        self._last = stamp
+        self._warned = False
+
+    def advance(self, stamp: float | None) -> float:
+        last, self._last = self._last, stamp
+        if stamp is None or last is None:
+            return DEFAULT_PERIOD
+        if SHORTEST_PERIOD <= stamp - last < math.inf:
+            return stamp - last
+        if not self._warned:
+            self._warned = True
+            logger.warning("stamps went from %s to %s; such frames count as 1/30 s", last, stamp)
+        return DEFAULT_PERIOD
+
+
+def _as_bgr(frame: Array) -> Array:
+    if not isinstance(frame, np.ndarray):
+        raise InputError(f"a frame must be a NumPy array, not {type(frame).__name__}")
+    if frame.dtype != np.uint8:
+        raise InputError(f"a frame must have dtype uint8, not {frame.dtype}")
+    if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise InputError(f"a frame must be grey, BGR or BGRA, not of shape {frame.shape}")
+    height, width = frame.shape[:2]
+    if min(width, height) < SIDE_LIMITS[0] or max(width, height) > SIDE_LIMITS[1]:
+        limits = "{} to {}".format(*SIDE_LIMITS)
+        raise InputError(f"a frame's sides must be {limits} px long, not {width}x{height}")
+    if frame.shape[2:] == (3,):
+        return frame
+    return cv2.cvtColor(
+        frame, cv2.COLOR_BGRA2BGR if frame.shape[2:] == (4,) else cv2.COLOR_GRAY2BGR
+    )
