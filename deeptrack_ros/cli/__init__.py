@@ -1,0 +1,1 @@
+"""The `deeptrack` command, with one file for each of its subcommands."""

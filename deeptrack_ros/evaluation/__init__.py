@@ -1,0 +1,1 @@
+"""Measures trackers on annotated footage."""

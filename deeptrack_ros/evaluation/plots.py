@@ -1,0 +1,32 @@
+"""Success, precision and survival plots."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from deeptrack_ros.evaluation.metrics import OVERLAP_THRESHOLDS, PIXEL_THRESHOLDS
+from deeptrack_ros.evaluation.report import Summary
+
+# For each curve: the measure that ranks it, its x values, and its axes' labels.
+PLOTS = {
+    "success": ("auc", OVERLAP_THRESHOLDS, "Overlap threshold", "Share of frames"),
+    "precision": ("precision", PIXEL_THRESHOLDS, "Centre error threshold, px", "Share of frames"),
+    "survival": ("f_score", None, "Sequences, best first", "F-score"),
+}
+
+
+def save_plots(protocol: str, summaries: dict[str, Summary], folder: Path) -> None:
+    overall = {label: summary["overall"] for label, summary in summaries.items()}
+    for name, (key, xs, x_label, y_label) in PLOTS.items():
+        figure = Figure(figsize=(7, 5), layout="constrained")
+        axes = figure.subplots()
+        axes.set(title=f"{protocol.upper()} {name}", xlabel=x_label, ylabel=y_label, ylim=(0, 1.02))
+        axes.grid(alpha=0.3)
+        ranked = sorted(overall, key=lambda label: -overall[label][key])
+        for label in ranked:
+            curve = overall[label][f"{name}_curve"]
+            axes.plot(range(1, len(curve) + 1) if xs is None else xs, curve, marker=".")
+        # Escaped, or a label between dollar signs would be read as mathematics.
+        names = [f"[{overall[label][key]:.3f}] {label}".replace("$", r"\$") for label in ranked]
+        axes.legend(names, fontsize="small")
+        figure.savefig(folder / f"{protocol}_{name}.png", dpi=120)

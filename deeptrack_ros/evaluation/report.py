@@ -1,0 +1,94 @@
+"""Gathers measures by tracker, sequence and attribute, and prints them as tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from deeptrack_ros.evaluation.metrics import BY_SEQUENCE, Share, measure
+from deeptrack_ros.evaluation.protocols import Trial
+from deeptrack_ros.evaluation.tracks import Track
+
+Measures = dict[str, Share]
+Summary = dict[str, Any]
+
+FORMAT = 1
+HEADINGS = {
+    "auc": ("AUC", ".3f"),
+    "precision": ("Precision", ".3f"),
+    "f_score": ("F-score", ".3f"),
+    "visible_wrong": ("Visible but wrong", ".1%"),
+    "right_visible": ("Right and visible", ".1%"),
+    "in_ellipse": ("In ellipse", ".1%"),
+    "absent_visible": ("Absent but visible", ".1%"),
+    "recovered": ("Recovered", ".1%"),
+    "cpu_ms": ("CPU ms", ".1f"),
+}
+
+
+def summarise(results: Iterable[tuple[Trial, Track]]) -> Summary:
+    """One tracker under one protocol. A sequence's trials and seeds are pooled."""
+    trials: dict[str, list[Measures]] = defaultdict(list)
+    members: dict[str, set[str]] = defaultdict(set)
+    for trial, track in results:
+        trials[trial.sequence.name].append(measure(trial, track))
+        for attribute in trial.sequence.attributes:
+            members[attribute].add(trial.sequence.name)
+    sequences = {
+        name: {key: Share.pooled(m[key] for m in measured) for key in measured[0]}
+        for name, measured in trials.items()
+    }
+    return {
+        "overall": _combine(list(sequences.values())),
+        "attributes": {
+            attribute: _combine([sequences[name] for name in sorted(names)])
+            for attribute, names in sorted(members.items())
+        },
+        "sequences": {name: _combine([measures]) for name, measures in sequences.items()},
+    }
+
+
+def _combine(sequences: list[Measures]) -> dict[str, Any]:
+    combined: dict[str, Any] = {"sequence_count": len(sequences)}
+    for key in sequences[0]:
+        shares = [measures[key] for measures in sequences]
+        if key in BY_SEQUENCE:
+            shares = [Share(share.value, 1) for share in shares]
+        value = np.round(Share.pooled(shares).value, 5)
+        combined[key] = None if np.isnan(value).any() else value.tolist()
+    if "f_score" in combined:
+        scores = (round(float(measures["f_score"].value), 5) for measures in sequences)
+        combined["survival_curve"] = sorted(scores, reverse=True)
+    return combined
+
+
+def tables(protocol: str, summaries: dict[str, Summary], by_sequence: bool) -> Iterator[str]:
+    """Markdown: every measure overall, then the main one by attribute and by sequence."""
+    keys = [key for key in HEADINGS if key in next(iter(summaries.values()))["overall"]]
+    rows = [
+        [label, str(s["overall"]["sequence_count"]), *(_cell(s["overall"], key) for key in keys)]
+        for label, s in summaries.items()
+    ]
+    yield _table([protocol, "Sequences", *(HEADINGS[key][0] for key in keys)], rows)
+
+    main = "auc" if "auc" in keys else "recovered"
+    for group in ("attributes", "sequences") if by_sequence else ("attributes",):
+        names = sorted({name for summary in summaries.values() for name in summary[group]})
+        rows = [
+            [name, *(_cell(s[group].get(name, {}), main) for s in summaries.values())]
+            for name in names
+        ]
+        if rows:
+            yield _table([f"{HEADINGS[main][0]} by {group[:-1]}", *summaries], rows)
+
+
+def _cell(measures: dict[str, Any], key: str) -> str:
+    return "-" if measures.get(key) is None else format(measures[key], HEADINGS[key][1])
+
+
+def _table(headings: list[str], rows: list[list[str]]) -> str:
+    cells = [[cell.replace("|", r"\|") for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)

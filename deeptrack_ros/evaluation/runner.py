@@ -1,0 +1,98 @@
+"""Runs trials, in parallel if asked, and keeps each result so that a run can be resumed."""
+
+import hashlib
+import json
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from deeptrack_ros.errors import InputError
+from deeptrack_ros.evaluation.entrants import Entrant
+from deeptrack_ros.evaluation.protocols import Trial
+from deeptrack_ros.evaluation.tracks import Track, row_of
+
+# Read by OpenCV. Decoding threads would count as the tracker's time, and its notes as ours.
+QUIET_OPENCV = {"OPENCV_FFMPEG_THREADS": "1", "OPENCV_LOG_LEVEL": "ERROR"}
+
+_loaded = lru_cache(maxsize=16)(Entrant.create)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    entrant: Entrant
+    trial: Trial
+    folder: Path
+    most_frames: int | None
+
+    @property
+    def path(self) -> Path:
+        """Different settings or code never share a folder."""
+        recipe = json.dumps([self.entrant.recipe, self.most_frames], sort_keys=True)
+        run = f"{self.entrant.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
+        return self.folder / run / self.trial.protocol / f"{self.trial.name}.csv"
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        trial = self.trial
+        footage = trial.sequence.footage
+        first_file = footage[0] if isinstance(footage, list) else footage
+        origin = {"box": list(trial.box), "start": trial.start, "frames": len(trial.truth)}
+        if trial.variant == "cut":
+            origin["cut_to"] = trial.stranger and trial.stranger.name
+        return {**origin, "footage_bytes": first_file.stat().st_size, **self.entrant.recipe}
+
+    def run(self) -> int:
+        """Track and save; returns the number of frames."""
+        tracker, trial, rows = _loaded(self.entrant), self.trial, []
+        for number, frame in enumerate(trial.frames()):
+            stamp, began = number / trial.sequence.rate, time.process_time()
+            try:
+                estimate = (
+                    tracker.update(frame, stamp)
+                    if number
+                    else tracker.init(frame, trial.box, stamp)
+                )
+            except InputError as error:
+                raise InputError(f"{trial.name}, frame {trial.start + number}: {error}") from None
+            rows.append(row_of(estimate, time.process_time() - began))
+        Track(np.array(rows)).save(self.path, self.origin)
+        return len(rows)
+
+    def track(self) -> Track:
+        return Track.load(self.path, self.origin)
+
+
+def run_jobs(jobs: Iterable[Job], workers: int) -> None:
+    """Run those that have no result yet, each in a worker process."""
+    waiting = {}
+    for job in jobs:
+        if job.path.exists():
+            job.track()  # Refuses a result from other footage before any time is spent.
+        else:
+            waiting[job.path] = job
+    if not waiting:
+        return
+    os.environ.update(QUIET_OPENCV)
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    total = sum(len(job.trial.truth) for job in waiting.values())
+    with pool, tqdm(total=total, unit="frame", smoothing=0.05) as progress:
+        try:
+            for finished in as_completed([pool.submit(job.run) for job in waiting.values()]):
+                progress.update(finished.result())
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
