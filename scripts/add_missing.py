@@ -42,7 +42,9 @@ def main() -> None:
         pip_install("--no-deps", runtime)
     # Later releases of setuptools cannot do colcon's --symlink-install.
     pins = ["setuptools<80"]
-    pins += [f"{name}=={version(name)}" for name in present if name in ("numpy", "torch", "torchvision")]
+    pins += [
+        f"{name}=={version(name)}" for name in present if name in ("numpy", "torch", "torchvision")
+    ]
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
         print(*pins, sep="\n", file=constraints, flush=True)
         pip_install("-c", constraints.name, "setuptools", *wanted.values(), *ONNX_RUNTIME_NEEDS)

@@ -1,0 +1,48 @@
+# Every parameter of the tracker node, at its default.
+# Keep the key /** : a key with the node's name is silently ignored under a namespace.
+/**:
+  ros__parameters:
+    image_transport: raw  # raw reads <image>; compressed reads <image>/compressed. (raw, compressed)
+    tracker: fusion  # The tracking method. (fusion, hcft, dcpf, two_stream)
+    initial_roi: ""  # A box x,y,w,h to start on in the first frame. Empty: wait.
+    frame_timeout: 1.0  # Seconds of wall time without a frame until the target is reported lost. (0.1 to 3600)
+
+    device: auto  # Where the backbone runs. auto takes a GPU if its warm-up pass agrees with the CPU. (auto, cpu, cuda)
+    threads: 1  # CPU threads for ONNX Runtime, torch and OpenCV. (1 to 64)
+    seed: 0  # The same seed gives the same track. (0 to 2147483647)
+    weights_dir: ""  # Folder to read weights from. Empty: download once and cache.
+    lost_after: 1.0  # Seconds out of sight until occluded becomes lost. (0 to 3600)
+    give_up_after: 30.0  # Seconds out of sight until the target is dropped. 0: never. (0 to 86400)
+
+    # Each tracker takes only its own block. Uncomment what you want to change.
+
+    # -- fusion --
+    # particles: 200  # Number of particles. (1 to 10000)
+    # resample_below: 0.5  # Resample at this effective sample size, as a share of all. (0 to 1)
+    # box_weights: ""  # A retrained box network's file. Empty: the one shipped.
+    # without: none  # Switch one part off, to measure what it adds. (none, particles, colour, size_filter, box_correction, camera_motion, search, rivals)
+
+    # -- hcft --
+    # backbone: vgg16  # The pretrained CNN. (mobilenetv3, resnet18, vgg16, vgg19, alexnet)
+    # layer_fusion: weighted_sum  # How the three layers' responses give one position. (weighted_sum, coarse_to_fine)
+    # learning_rate: 0.01  # Each frame's share in the filters. (0 to 1)
+    # channels: 0  # Principal components kept of each layer. 0: all channels. (0 to 64)
+
+    # -- dcpf --
+    # backbone: vgg16  # The pretrained CNN. (mobilenetv3, resnet18, vgg16, vgg19, alexnet)
+    # layer_fusion: weighted_sum  # How the three layers' responses give one position. (weighted_sum, coarse_to_fine)
+    # learning_rate: 0.01  # Each frame's share in the filters. (0 to 1)
+    # channels: 0  # Principal components kept of each layer. 0: all channels. (0 to 64)
+    # particles: 20  # Number of particles. (1 to 10000)
+    # resample_below: 0.5  # Resample at this effective sample size, as a share of all. (0 to 1)
+    # position_noise: 0.15  # Particles' scatter, in target sizes a frame. (0 to 2)
+    # velocity_noise: 0.02  # Their change of speed, in the same unit. (0 to 2)
+    # cnn_pass: shared  # One CNN pass that all particles' windows are cut from, or the paper's pass for each. (shared, per_particle)
+
+    # -- two_stream --
+    # backbone: mobilenetv3  # The pretrained CNN. (mobilenetv3, resnet18, vgg16, vgg19, alexnet)
+    # head: svm  # Each stream's classifier: an SVM, or fully connected layers. (svm, fc)
+    # candidates: 256  # Gaussian candidates a frame. (1 to 10000)
+    # motion_weight: 0.2  # The motion stream's share in late fusion. 0: off. (0 to 1)
+    # update_models: true  # Retrain the classifiers while tracking.
+    # scales: 20  # Sizes tried at the chosen location. 1: a fixed size. (1 to 100)
