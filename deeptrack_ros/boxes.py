@@ -70,3 +70,8 @@ def overlap(first: Array, second: Array) -> Array:
     shared = shared_area(first, second)
     union = first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared
     return np.nan_to_num(shared / np.maximum(union, 1e-9)).clip(0, 1)
+
+
+def clear_of(first: Box, second: Box) -> bool:
+    """Whether two boxes hardly touch, and so hold different things."""
+    return bool(overlap(np.array(first), np.array(second)) < 0.05)

@@ -60,6 +60,8 @@ def measure(trial: Trial, track: Track) -> dict[str, Share]:
     errors = (boxes[:, :2] + boxes[:, 2:] / 2) - (truth[:, :2] + truth[:, 2:] / 2)
     successes = overlaps[present, None] > OVERLAP_THRESHOLDS
     precise = np.hypot(*errors[present].T)[:, None] <= PIXEL_THRESHOLDS
+    placed = claimed & present
+    placed[0] = False  # That box was given.
     hits = (claimed & (overlaps >= 0.5)).sum()
     return {
         "auc": Share.of(successes.mean(1)),
@@ -69,7 +71,7 @@ def measure(trial: Trial, track: Track) -> dict[str, Share]:
         "precision_curve": Share.of(precise),
         "visible_wrong": Share.of(overlaps[claimed] < 0.1),
         "right_visible": Share.of(visible[overlaps >= 0.5]),
-        "in_ellipse": _in_ellipse(errors[claimed & present], track.covariances[claimed & present]),
+        "in_ellipse": _in_ellipse(errors[placed], track.covariances[placed]),
         **timing,
     }
 

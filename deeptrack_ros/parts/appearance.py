@@ -12,15 +12,15 @@ from deeptrack_ros.parts.hierarchy import FilterHierarchy, LayerRecipe
 from deeptrack_ros.parts.response import Response
 from deeptrack_ros.types import Array, Box
 
-INPUT_SIDE = 160
+INPUT_SIDE = 128
 # The window's side, in target sizes.
-WINDOW = 4.0
+WINDOW = 3.8
 # How far a long box is squeezed towards a square, so that its short side spans enough cells.
 SQUARING = 0.3
 LAYERS = (
-    LayerRecipe(channels=16, sigma=0.07, rate=0.025),
-    LayerRecipe(channels=32, sigma=0.12, rate=0.01),
-    LayerRecipe(channels=64, sigma=0.25, rate=0.0075),
+    LayerRecipe(channels=16, sigma=0.07, rate=0.05),
+    LayerRecipe(channels=32, sigma=0.12, rate=0.02),
+    LayerRecipe(channels=64, sigma=0.25, rate=0.015),
 )
 # Of the three layers, and of colour.
 WEIGHTS = (0.24, 0.24, 0.24, 0.28)

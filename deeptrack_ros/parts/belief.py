@@ -5,10 +5,11 @@ from deeptrack_ros.parts.visibility import probability
 # All in log-odds. This share of the belief, bounded, carries over to the next frame.
 CARRY, CARRY_LIMIT = 0.3, 3.0
 SURE = 2.0
-HOPELESS = -2.5
+HOPELESS = -3.5
 # Once the trail is broken, evidence counts only beyond this share of what the target usually gave.
-DOUBT_SHARE, LEAST_DOUBT = 0.6, 1.0
+DOUBT_SHARE, LEAST_DOUBT = 0.45, 1.0
 FIRST_USUAL, USUAL_RATE = 4.0, 0.03
+TYPICAL_MARGIN = 1.3
 # Another place must beat the one that is followed by this much, and meet this share of the doubt.
 SWITCH_MARGIN, SWITCH_SHARE = 1.5, 0.5
 # For so many seconds, a hopeless place is still the likeliest for the target to come out.
@@ -40,6 +41,9 @@ class Belief:
         """The response's peaks are then noise, and not worth following."""
         return self._log_odds < HOPELESS
 
+    def is_typical(self, evidence: float) -> bool:
+        return evidence > self._usual - TYPICAL_MARGIN
+
     def break_trail(self) -> None:
         self._trail_broken = True
 
@@ -51,7 +55,7 @@ class Belief:
             self._usual += USUAL_RATE * (evidence - self._usual)
             self._trail_broken = False
         elif self.hopeless:
-            self._trail_broken = True
+            self.break_trail()
 
     def prefers(self, elsewhere: float, here: float, hidden_for: float) -> bool:
         """Whether to leave the place that is followed, given the evidence at both."""

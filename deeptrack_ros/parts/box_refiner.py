@@ -36,7 +36,7 @@ class BoxRefiner:
         self._runtime = runtime
         self._memories = 2 * box_network.blank_keys()
         self.first = self.examine(frame, box)
-        self.remember(self.first)
+        self.remember(self.first, clearly=True)
 
     def examine(self, frame: Array, rough: Box) -> Opinion:
         image = crop(frame, Box.around(rough.centre, rough.size * CONTEXT), SIDE, SIDE)
@@ -47,8 +47,14 @@ class BoxRefiner:
         box = Box.around(rough.centre + shift * rough.size, rough.size * stretch)
         return Opinion(box, presence, fit, keys, fine_keys)
 
-    def remember(self, opinion: Opinion) -> None:
+    def remember(self, opinion: Opinion, clearly: bool) -> None:
+        if clearly:
+            self._clear = opinion
         self._memories = [self.first.keys, self.first.fine_keys, opinion.keys, opinion.fine_keys]
+
+    def recall_clear_view(self) -> None:
+        """The last view of a target that then vanished shows mostly what hid it."""
+        self.remember(self._clear, clearly=True)
 
 
 def refiner_graph(backbone: Graph, weights: Path) -> Graph:

@@ -8,7 +8,7 @@ from deeptrack_ros.types import Array
 LEVEL_BITS = 4
 # In boxes: the target's colours come from its core, and the background's from out to the surround.
 CORE, SURROUND = 0.8, 2.2
-RATE = 0.04
+RATE = 0.08
 
 
 def colour_bins(image: Array) -> Array:

@@ -12,7 +12,7 @@ from deeptrack_ros.parts.projection import Projection
 from deeptrack_ros.types import Array
 
 REGULARISER = 1e-2
-SOLVE_EVERY = 3
+SOLVE_EVERY = 2
 FIRST_SOLVES = 4
 # In cells: a feature sees past its own cell, so the target shows a little outside its box.
 SUPPORT_MARGIN = 0.5

@@ -8,12 +8,13 @@ from deeptrack_ros.parts.views import Views
 from deeptrack_ros.parts.visibility import UsualPeak
 from deeptrack_ros.types import Box
 
-# Log-odds, rounded from a logistic fit to right and wrong boxes on real footage.
-BIAS = -6.3
-PEAK_WEIGHT, PEAK_LIMIT = 3.0, 1.2
+# Log-odds. One set of values serves every target.
+BIAS = -7.2
+PEAK_WEIGHT, PEAK_LIMIT = 4.5, 1.2
 PRESENCE_WEIGHT, PRESENCE_LIMIT = 0.55, 8.0
 FIT_WEIGHT = 3.0
-RIVAL_WEIGHT = 12.0
+# On the log ratio of the distances to the nearest own view and to the nearest rival.
+RIVAL_WEIGHT, RIVAL_TOLERANCE = 14.0, 0.07
 
 
 class Sighting(NamedTuple):
@@ -42,6 +43,6 @@ class Judge:
             + PEAK_WEIGHT * min(self._usual_peak.share(peak), PEAK_LIMIT)
             + PRESENCE_WEIGHT * max(-PRESENCE_LIMIT, min(opinion.presence, PRESENCE_LIMIT))
             + FIT_WEIGHT * opinion.fit
-            - RIVAL_WEIGHT * max(math.log(own / rival), 0)
+            - RIVAL_WEIGHT * max(math.log(own / rival) - RIVAL_TOLERANCE, 0)
         )
         return Sighting(rough, opinion, log_odds, rival < own)

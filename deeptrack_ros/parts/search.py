@@ -6,6 +6,7 @@ import math
 import cv2
 import numpy as np
 
+from deeptrack_ros.boxes import blend
 from deeptrack_ros.features.crop import crop
 from deeptrack_ros.parts.colour import ColourModel, colour_bins
 from deeptrack_ros.types import Array, Box, frame_size
@@ -13,7 +14,8 @@ from deeptrack_ros.types import Array, Box, frame_size
 # The frame is shrunk until the target is this wide, and further if it would have more pixels.
 TARGET_SIDE = 10
 MOST_PIXELS = 240 * 135
-SIZES = (1.0, 1.0, 0.7, 1.0, 1.0, 1.4)
+SIZES = (1.0, 1.4, 1.0, 0.7)
+SIZE_RATE = 0.2
 THUMBNAIL_WEIGHT = 0.5
 # Colour counts less where it goes on all around the box.
 SURROUND_WEIGHT = 0.7
@@ -35,21 +37,23 @@ class Search:
         self._tried = np.zeros((TRIED_GRID, TRIED_GRID), np.float32)
         self._sizes = itertools.cycle(SIZES)
         self.remember(frame, box)
-        self.seen(box)
+        self.last_seen = box
 
     def remember(self, frame: Array, box: Box) -> None:
         thumbnail = crop(frame, box, THUMBNAIL_SIDE, THUMBNAIL_SIDE)
         self._thumbnail = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
 
-    def seen(self, box: Box) -> None:
-        """The search spreads from where the target was last seen."""
-        self._last_seen = box
-        self._tried *= TRIED_FADE
+    def seen(self, box: Box, clearly: bool) -> None:
+        """The search spreads from where the target was last seen, at its last clear size.
+
+        Just before a target is hidden, its box fits only the part that still shows.
+        """
+        self.last_seen = blend(self.last_seen, box, 1.0, SIZE_RATE if clearly else 0.0)
 
     def propose(self, frame: Array, watched: Box, hidden_for: float) -> Box:
         """The best place yet to be tried. `watched` is being examined anyway, and is left out."""
-        whole, last = frame_size(frame), self._last_seen
-        size = last.size * (next(self._sizes) if hidden_for else 1)
+        whole, last = frame_size(frame), self.last_seen
+        size = last.size * next(self._sizes)
         self._tried *= TRIED_FADE
         promise = self._promise(frame, size)
         grid = frame_size(promise)

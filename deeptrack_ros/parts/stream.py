@@ -33,7 +33,7 @@ class Stream:
         """It trains on the samples of its first `kept` frames, and of the last `recent`."""
         self._runtime, self._classifier = runtime, classifier
         self._projections: list[Projection] = []
-        self._kept = kept
+        self._kept, self._has_news = kept, False
         self._first: list[Tensor] = []
         self._recent: deque[Tensor] = deque(maxlen=recent)
 
@@ -59,8 +59,12 @@ class Stream:
             self._describe(self._maps, draw_negatives(target, random)),
         ]
         (self._first if len(self._first) < self._kept else self._recent).append(torch.cat(samples))
+        self._has_news = True
 
     def train(self) -> None:
+        if not self._has_news:
+            return
+        self._has_news = False
         frames = [*self._first, *self._recent]
         is_target = torch.arange(POSITIVES + NEGATIVES, device=self._runtime.device) < POSITIVES
         self._classifier.fit(torch.cat(frames), is_target.repeat(len(frames)))

@@ -19,7 +19,7 @@ DEFAULT_PERIOD = 1 / 30
 SHORTEST_PERIOD = 1e-4
 SIDE_LIMITS = (2, 16384)
 # The error of a well-tracked centre, as a share of the box's side.
-CENTRE_ERROR = 0.12
+CENTRE_ERROR = 0.1
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deeptrack_ros.boxes import blend, keep_in_frame, overlap
+from deeptrack_ros.boxes import blend, clear_of, keep_in_frame
 from deeptrack_ros.features.catalogue import DEFAULT_BACKBONE
 from deeptrack_ros.features.graph import backbone_graph
 from deeptrack_ros.parts.appearance import Appearance, Look
@@ -13,6 +13,7 @@ from deeptrack_ros.parts.box_refiner import WEIGHTS, BoxRefiner, refiner_graph
 from deeptrack_ros.parts.camera_motion import CameraMotion
 from deeptrack_ros.parts.judge import Judge, Sighting
 from deeptrack_ros.parts.particle_filter import LONGEST_COAST
+from deeptrack_ros.parts.scout import Scout
 from deeptrack_ros.parts.search import Search
 from deeptrack_ros.parts.size_filter import SizeFilter
 from deeptrack_ros.parts.swarm import Mode, Swarm
@@ -29,13 +30,13 @@ COASTING_DRAG = 0.9
 # target is visible, because the network alone slowly takes in the target's neighbours.
 REPORTED_GAINS = (0.85, 0.5)
 TRACKED_GAINS = (0.0, 0.15)
-CANDIDATE_GAINS = (0.0, 0.5)
+CANDIDATE_GAINS = (0.5, 0.7)
+# With nothing to go on, the box returns to the size at which the target was last seen clearly.
+RESTORING_GAINS = (0.0, 0.1)
 # While the peak is at least this share of its usual height, the box network runs every other frame.
 CALM_PEAK = 0.85
+LEARN_EVERY = 2
 REMEMBER_EVERY = 10
-SCOUT_EVERY = 8
-# Anything clear of the target with more log-odds than this is worth knowing as a rival.
-RIVAL = -2.0
 
 
 class FusionTracker(NeuralTracker):
@@ -57,7 +58,7 @@ class FusionTracker(NeuralTracker):
         self._camera = CameraMotion(frame)
         self._swarm = Swarm(settings.particles, settings.resample_below, box, self._random)
         self._box, self._velocity = box, np.zeros(2)
-        self._frames_seen = 0
+        self._scout, self._frames_seen = Scout(self._views), 0
 
     def _step(self, frame: Array, seconds: float) -> Estimate:
         step = self._velocity * min(seconds, LONGEST_COAST)
@@ -97,7 +98,7 @@ class FusionTracker(NeuralTracker):
         self, frame: Array, look: Look, rough: Box, expected: Box, may_carry: bool
     ) -> Sighting:
         """Judge the particles' choice, and update the belief."""
-        leapt = _clear_of(rough, expected)
+        leapt = clear_of(rough, expected)
         calm = self._usual_peak.share(look.response.value_at(rough.centre)) > CALM_PEAK
         if may_carry and calm and self._belief.sure and not leapt:
             self._sighting: Sighting = self._sighting.carried_to(rough)
@@ -112,25 +113,20 @@ class FusionTracker(NeuralTracker):
         """The target is visible: move with it and learn it. Returns the box to report."""
         self._frames_seen += 1
         self._move(frame, self._refined(sighting, TRACKED_GAINS), mode.velocity)
-        self._appearance.learn(look, self._box.centre)
+        if self._frames_seen % LEARN_EVERY == 0:
+            self._appearance.learn(look, self._box.centre)
         self._usual_peak.learn(look.response.value_at(sighting.rough.centre))
-        self._search.seen(self._box)
+        clearly = self._belief.is_typical(sighting.log_odds)
+        self._search.seen(self._box, clearly)
         box = self._refined(sighting, REPORTED_GAINS)
         if self._belief.sure and self._frames_seen % REMEMBER_EVERY == 1:
-            self._refiner.remember(sighting.opinion)
-            self._views.add_own(sighting.opinion.keys)
-            self._search.remember(frame, box)
-        if self._belief.sure and self._frames_seen % SCOUT_EVERY == 2 and self._uses("rivals"):
-            self._scout(frame, box, sighting)
+            self._refiner.remember(sighting.opinion, clearly)
+            if clearly:
+                self._views.add_own(sighting.opinion.keys)
+                self._search.remember(frame, box)
+        if self._belief.sure and self._scout.is_due(self._frames_seen) and self._uses("rivals"):
+            self._scout.report(self._frames_seen, self._probe(frame), sighting, box)
         return box
-
-    def _scout(self, frame: Array, box: Box, target: Sighting) -> None:
-        """Whatever resembles the target elsewhere, while the target is here, is not the target."""
-        other = self._probe(frame)
-        elsewhere = _clear_of(other.rough, box) and _clear_of(other.opinion.box, box)
-        # Something much better than what is followed may be the true target.
-        if elsewhere and RIVAL < other.log_odds < target.log_odds + 1:
-            self._views.add_rival(other.opinion.keys)
 
     def _seek(self, frame: Array, here: Sighting, mode: Mode, expected: Box) -> Box:
         """The target is not visible: learn nothing, and go on with the best guess, returned."""
@@ -141,12 +137,18 @@ class FusionTracker(NeuralTracker):
                 self._move(frame, self._refined(found, CANDIDATE_GAINS), np.zeros(2))
                 self._swarm.gather_at(self._box, self._velocity)
                 return self._refined(found, REPORTED_GAINS)
+        last_seen = self._search.last_seen
         if self._belief.hopeless:
-            self._move(frame, expected, self._velocity * COASTING_DRAG)
+            self._refiner.recall_clear_view()
+            self._move(
+                frame, blend(expected, last_seen, *RESTORING_GAINS), self._velocity * COASTING_DRAG
+            )
             self._swarm.gather_at(self._box, self._velocity)
             return self._box
-        box = self._refined(here, CANDIDATE_GAINS) if here.log_odds > 0 else mode.box
-        self._move(frame, box, mode.velocity)
+        if here.opinion.presence > 0:
+            self._move(frame, self._refined(here, CANDIDATE_GAINS), mode.velocity)
+        else:
+            self._move(frame, blend(mode.box, last_seen, *RESTORING_GAINS), mode.velocity)
         return self._refined(here, REPORTED_GAINS)
 
     def _probe(self, frame: Array) -> Sighting:
@@ -161,7 +163,11 @@ class FusionTracker(NeuralTracker):
         return self._judge.weigh(rough, peak, self._refiner.examine(frame, rough))
 
     def _move(self, frame: Array, box: Box, velocity: Array) -> None:
-        self._box, self._velocity = keep_in_frame(box, frame_size(frame)), velocity
+        # Past the frame's edge a crop repeats the border, and a target there looks endless.
+        whole = frame_size(frame)
+        overhangs = np.abs(box.centre - whole / 2) > (whole - box.size) / 2
+        size = np.where(overhangs, np.minimum(box.size, self._box.size), box.size)
+        self._box, self._velocity = keep_in_frame(Box.around(box.centre, size), whole), velocity
         self._swarm.resize(self._box.size)
 
     def _refined(self, sighting: Sighting, gains: tuple[float, float]) -> Box:
@@ -171,7 +177,3 @@ class FusionTracker(NeuralTracker):
 
     def _uses(self, part: str) -> bool:
         return self.settings.without != part
-
-
-def _clear_of(first: Box, second: Box) -> bool:
-    return bool(overlap(np.array(first), np.array(second)) < 0.05)

@@ -9,7 +9,7 @@ from deeptrack_ros.parts.classifiers import FullyConnected, Svm
 from deeptrack_ros.parts.flow import coloured_flow
 from deeptrack_ros.parts.hcft_filters import HcftFilters
 from deeptrack_ros.parts.stream import Stream
-from deeptrack_ros.parts.visibility import VISIBLE_SCORE, UsualPeak, probability
+from deeptrack_ros.parts.visibility import UsualPeak, probability
 from deeptrack_ros.trackers.neural import NeuralTracker
 from deeptrack_ros.trackers.settings import TwoStreamSettings
 from deeptrack_ros.types import Array, Box, Estimate, Internals, frame_size
@@ -103,15 +103,18 @@ class TwoStreamTracker(NeuralTracker):
 
     def _learn(self, target: Box, confidence: float) -> None:
         starting, first_training = self._number <= SIMPLE_FRAMES, self._number == SIMPLE_FRAMES
-        # Samples of a target that is out of sight would teach the classifiers its occluder.
-        if not starting and not (self.settings.update_models and confidence >= VISIBLE_SCORE):
+        if not (starting or self.settings.update_models):
             return
-        self._appearance.collect(target, self._random)
+        # Samples from a doubtful box would teach the classifiers an occluder, or their own drift.
+        trusted = starting or confidence >= CONFIDENT
+        if trusted:
+            self._appearance.collect(target, self._random)
         due = self._number % APPEARANCE_EVERY == 0 or confidence < CONFIDENT
         if first_training or (due and not starting):
             self._appearance.train()
         if self.settings.motion_weight:
-            self._motion.collect(target, self._random)
+            if trusted:
+                self._motion.collect(target, self._random)
             if self._number % MOTION_EVERY == 0:
                 self._motion.train()
 

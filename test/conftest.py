@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from deeptrack_ros import create_tracker
+from deeptrack_ros.evaluation.datasets import find_sequences
+
+# Before rclpy starts: DDS stays on this machine, apart from anything else that runs on it.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+# Jazzy otherwise sends a wrongly typed field as garbage.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+LIGHT_SETTINGS = {
+    "fusion": {},
+    "hcft": {"backbone": "mobilenetv3", "channels": 16},
+    "dcpf": {"backbone": "mobilenetv3", "channels": 16},
+    "two_stream": {},
+}
+
+
+@pytest.fixture(scope="session")
+def fusion():
+    return create_tracker(device="cpu")
+
+
+@pytest.fixture(scope="session", params=LIGHT_SETTINGS)
+def any_tracker(request):
+    return create_tracker(request.param, device="cpu", **LIGHT_SETTINGS[request.param])
+
+
+@pytest.fixture(scope="session")
+def footage():
+    if not os.environ.get("DEEPTRACK_SEQUENCES"):
+        pytest.skip("DEEPTRACK_SEQUENCES names no folder of real footage")
+    return Path(os.environ["DEEPTRACK_SEQUENCES"])
+
+
+@pytest.fixture(scope="session")
+def sequences(footage):
+    return {sequence.name: sequence for sequence in find_sequences(footage)}
+
+
+@pytest.fixture
+def rig(tmp_path, fusion):
+    """`fusion` is asked for so that the model is exported before a node has to start."""
+    from rig import Rig
+
+    with Rig(tmp_path) as rig:
+        yield rig

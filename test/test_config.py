@@ -1,0 +1,61 @@
+"""The shipped files stay in step with the declared settings."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+from helpers import ROOT
+
+from deeptrack_ros.ros.settings import NodeSettings, PublisherSettings
+from deeptrack_ros.trackers import TRACKERS
+from deeptrack_ros.trackers.settings import TrackerSettings
+
+YAML = (ROOT / "config/tracker.yaml").read_text()
+
+
+def defaults(group):
+    return {name: declaration.default for name, declaration in group.declarations().items()}
+
+
+def test_yaml_sets_the_shared_defaults_under_any_namespace():
+    expected = defaults(NodeSettings) | defaults(TrackerSettings)
+    assert yaml.safe_load(YAML) == {"/**": {"ros__parameters": expected}}
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+def test_yaml_lists_each_trackers_own_defaults(name):
+    block = re.search(rf"# -- {name} --\n(.*?)(\n\n|\Z)", YAML, re.S)[1]
+    listed = yaml.safe_load(re.sub(r"^ *# ", "", block, flags=re.M))
+    assert defaults(TrackerSettings) | listed == defaults(TRACKERS[name].settings)
+
+
+def test_yaml_explains_every_parameter():
+    settings = re.findall(r"^ +(?:# )?[a-z_]+: \S.*", YAML, re.M)
+    assert len(settings) > 20
+    assert [line for line in settings if "  # " not in line.strip()] == []
+
+
+def test_docs_list_every_setting_with_its_default():
+    table = (ROOT / "docs/settings.md").read_text()
+    for group in (NodeSettings, PublisherSettings, *(kind.settings for kind in TRACKERS.values())):
+        for name, declaration in group.declarations().items():
+            row = f"| `{name}` | `{declaration.default!r}` | {declaration.allowed} |"
+            assert f"{row} {declaration.description} |" in table
+
+
+def test_rviz_shows_the_debug_image():
+    config = yaml.safe_load((ROOT / "config/tracker.rviz").read_text())
+    [display] = config["Visualization Manager"]["Displays"]
+    assert display["Class"] == "rviz_default_plugins/Image"
+    assert display["Topic"]["Value"] == "deeptrack/debug_image"
+
+
+def test_tracking_imports_neither_ros_nor_the_exporter(fusion):
+    program = (
+        "import sys, deeptrack_ros.cli.main; assert 'torch' not in sys.modules;"
+        "deeptrack_ros.create_tracker(device='cpu');"
+        "print(*{'rclpy', 'timm', 'torchvision', 'onnx'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

@@ -1,0 +1,95 @@
+import json
+import shutil
+from pathlib import Path
+
+import cv2
+import pytest
+from helpers import rows_of, write_images
+
+from deeptrack_ros.cli.main import main
+
+
+@pytest.fixture
+def dataset(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, numbers in {"near": range(10), "far": range(40, 52)}.items():
+        write_images(tmp_path / "data" / name / "img", numbers)
+        (tmp_path / "data" / name / "groundtruth_rect.txt").write_text(rows_of(numbers))
+    (tmp_path / "data/index.tsv").write_text("name\tattributes\nnear\tSV\n")
+
+
+def evaluate(arguments, dataset="data", protocol="ope"):
+    assert main(["eval", str(dataset), *arguments.split()]) == 0
+    return json.loads(Path("results/report.json").read_text())["protocols"][protocol]
+
+
+def stored():
+    return {file: file.stat().st_mtime_ns for file in Path("results/boxes").rglob("*.csv")}
+
+
+def test_report_plots_and_resuming(dataset, capsys):
+    report = evaluate("--seeds 2 --jobs 2")["fusion"]
+    assert report["overall"]["auc"] > 0.7
+    assert report["overall"]["cpu_ms"] > 0
+    assert report["attributes"]["SV"] == report["sequences"]["near"]
+    assert f"{report['overall']['auc']:.3f}" in capsys.readouterr().out
+    for plot in ("success", "precision", "survival"):
+        assert cv2.imread(f"results/ope_{plot}.png").std() > 10
+
+    before = stored()
+    interrupted = min(before)
+    interrupted.unlink()
+    assert evaluate("--seeds 2")["fusion"]["overall"]["auc"] == report["overall"]["auc"]
+    assert [file for file, time in stored().items() if before[file] != time] == [interrupted]
+
+    evaluate("--tracker fusion:particles=50")
+    assert len(stored()) == len(before) + 2
+
+
+def test_stored_boxes_score_the_same_as_published_ones_and_are_not_mixed(dataset, capsys):
+    auc = evaluate("")["fusion"]["overall"]["auc"]
+    shutil.copytree(min(stored()).parent, "mine")
+    assert evaluate("--published mine")["mine"]["overall"]["auc"] == auc
+
+    Path("data/near/groundtruth_rect.txt").write_text(rows_of(range(1, 11)))
+    assert main(["eval", "data"]) == 1
+    assert "is from other footage or labels" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("--tracker nano", "nano needs --peer-weights"),
+        ("--tracker hcft:bakbone=vgg16", "did you mean 'backbone'?"),
+        ("--tracker fusion:particles=many", "particles must be a whole number"),
+        ("--backbone vgg16", "none of the chosen trackers has the setting backbone"),
+        ("--sequences naer", "did you mean 'near'?"),
+        ("--protocol interruption", "first 195 frames"),
+        ("--output data", "holds other files"),
+        ("--published data/near", "has no file named for a sequence"),
+    ],
+)
+def test_mistakes_are_named(dataset, capsys, arguments, complaint):
+    assert main(["eval", "data", *arguments.split()]) == 1
+    assert complaint in capsys.readouterr().err
+
+
+def test_published_boxes_get_their_known_scores(dataset, footage):
+    known = {
+        "Struck": (0.423, 0.576),
+        "HCFT": (0.569, 0.865),
+        "ECO": (0.640, 0.878),
+        "MDNet": (0.658, 0.920),
+        "SiamRPN++": (0.668, 0.891),
+    }
+    report = evaluate(f"--published {footage.parent / 'published'}", footage)
+    for name, scores in known.items():
+        overall = report[name]["overall"]
+        assert (overall["auc"], overall["precision"]) == pytest.approx(scores, abs=0.002)
+
+
+@pytest.mark.skipif(not hasattr(cv2, "TrackerVit"), reason="needs a recent opencv-contrib")
+def test_peers_follow_an_easy_face(dataset, footage):
+    peers = f"--tracker csrt kcf nano vit --peer-weights {footage.parent / 'peers'}"
+    report = evaluate(f"{peers} --sequences Man --frames 20", footage)
+    assert [name for name in report if report[name]["overall"]["auc"] > 0.6] == peers.split()[1:5]

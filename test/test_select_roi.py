@@ -1,0 +1,70 @@
+"""A real window on a virtual screen, and a real pointer."""
+
+import os
+import shutil
+import subprocess
+
+import cv2
+import pytest
+from helpers import frame
+from rig import PATIENCE
+from sensor_msgs.msg import RegionOfInterest
+
+from deeptrack_ros.ros.messages import box_of_roi
+
+pytest.importorskip("tkinter")
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+)
+
+
+@pytest.fixture
+def screen():
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+        "-screen",
+        "0",
+        "1280x800x24",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}"}
+        server.terminate()
+
+
+def test_dragging_in_any_direction_gives_the_box_in_the_images_pixels(rig, screen):
+    def xdotool(command):
+        done = subprocess.run(["xdotool", *command.split()], env=screen, capture_output=True)
+        return done.stdout.decode()
+
+    def drag(start, end):
+        xdotool("mousemove {} {} mousedown 1 mousemove {} {} mouseup 1".format(*start, *end))
+
+    def window_shows_the_image():
+        rig.camera.publish(rig.message_of(wide))
+        rig.pause(0.2)
+        return "960x200" in xdotool("search --name select_roi getwindowgeometry")
+
+    wide = cv2.resize(frame(0), (1920, 400))  # Shown at half size.
+    rois = rig.listen(RegionOfInterest, "deeptrack/init_roi")
+    window = rig.start("select_roi", env=screen)
+    rig.open_camera()
+    rig.wait(window_shows_the_image)
+
+    drag((50, 50), (51, 51))
+    drag((100, 50), (160, 90))
+    drag((160, 90), (100, 50))
+    drag((100, 90), (160, 50))
+    drag((900, 150), (1100, 400))
+    rig.wait(lambda: len(rois) >= 4)
+    assert [box_of_roi(roi) for roi in rois] == [(200, 100, 120, 80)] * 3 + [(1800, 300, 120, 100)]
+    rig.assert_stops_cleanly(window)
+
+
+def test_no_display_is_a_clear_error(rig):
+    assert rig.start("select_roi", env={**os.environ, "DISPLAY": ""}).wait(PATIENCE) == 1
+    assert "cannot open a window" in rig.log
