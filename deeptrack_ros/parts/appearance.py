@@ -12,7 +12,6 @@ from deeptrack_ros.parts.hierarchy import FilterHierarchy, LayerRecipe
 from deeptrack_ros.parts.response import Response
 from deeptrack_ros.types import Array, Box
 
-INPUT_SIDE = 128
 # The window's side, in target sizes.
 WINDOW = 3.8
 # How far a long box is squeezed towards a square, so that its short side spans enough cells.
@@ -36,8 +35,10 @@ class Look:
 
 
 class Appearance:
-    def __init__(self, backbone: Runtime, frame: Array, box: Box, with_colour: bool) -> None:
-        self._backbone = backbone
+    def __init__(
+        self, backbone: Runtime, side: int, frame: Array, box: Box, with_colour: bool
+    ) -> None:
+        self._backbone, self._side = backbone, side
         weights = np.array(WEIGHTS) * (1, 1, 1, with_colour)
         self._weights = (weights / weights.sum()).astype(np.float32)
         stretch = np.clip((box.w / box.h) ** ((1 - SQUARING) / 2), 0.5, 2)
@@ -60,12 +61,12 @@ class Appearance:
         total = np.einsum("k,kij->ij", self._weights, evidence)
         return Look(Response(total, region), samples, bins)
 
-    def learn(self, look: Look, centre: Array) -> None:
+    def learn(self, look: Look, centre: Array, pace: float) -> None:
         region, side = look.response.region, len(look.bins)
         offset = (centre - region.centre) / region.size
-        self._filters.learn(look.samples, offset)
+        self._filters.learn(look.samples, offset, pace)
         self.colour.learn(look.bins, (offset + 0.5) * side, self._extent * side)
 
     def _features(self, frame: Array, region: Box) -> tuple[list[Tensor], Array]:
-        image = crop(frame, region, INPUT_SIDE, INPUT_SIDE)
+        image = crop(frame, region, self._side, self._side)
         return [maps[0] for maps in self._backbone(image[None])], colour_bins(image)[::2, ::2]

@@ -8,6 +8,7 @@ SURE = 2.0
 HOPELESS = -3.5
 # Once the trail is broken, evidence counts only beyond this share of what the target usually gave.
 DOUBT_SHARE, LEAST_DOUBT = 0.45, 1.0
+CROWDED_SHARE = 0.45
 FIRST_USUAL, USUAL_RATE = 4.0, 0.03
 TYPICAL_MARGIN = 1.3
 # Another place must beat the one that is followed by this much, and meet this share of the doubt.
@@ -23,6 +24,8 @@ class Belief:
         self._log_odds = CARRY_LIMIT
         self._usual = FIRST_USUAL
         self._trail_broken = False
+        self.crowded = False
+        """Whether look-alikes have been seen, so that there may be others."""
 
     @property
     def score(self) -> float:
@@ -65,4 +68,4 @@ class Belief:
 
     @property
     def _doubt(self) -> float:
-        return max(DOUBT_SHARE * self._usual, LEAST_DOUBT)
+        return max((CROWDED_SHARE if self.crowded else DOUBT_SHARE) * self._usual, LEAST_DOUBT)

@@ -18,9 +18,15 @@ class CameraMotion:
     def __init__(self, frame: Array) -> None:
         self._previous = _thumbnail(frame)
         self._velocity: Array = np.zeros(2)
+        self._waited = 0.0
 
-    def jolt(self, frame: Array, seconds: float) -> Array:
+    def wait(self, seconds: float) -> None:
+        """Count time, also on the frames that `jolt` does not see."""
+        self._waited += seconds
+
+    def jolt(self, frame: Array) -> Array:
         """The image's shift beyond its recent drift, which a target's velocity already holds."""
+        seconds, self._waited = self._waited, 0.0
         previous, self._previous = self._previous, _thumbnail(frame)
         shift, match = cv2.phaseCorrelate(previous, self._previous)
         if seconds > LONGEST_COAST or not match >= WEAKEST_MATCH:

@@ -85,11 +85,11 @@ class FilterHierarchy:
             padded[1 - half :, :half] = spectrum[1 - half :, :half]
         return torch.fft.irfft2(spectra, (side, side)).cpu().numpy()
 
-    def learn(self, samples: Sequence[Tensor], offset: Array) -> None:
+    def learn(self, samples: Sequence[Tensor], offset: Array, pace: float) -> None:
         """Learn the target at `offset` from the window's centre."""
         self._lessons += 1
         for layer, sample in zip(self._layers, samples, strict=True):
-            layer.filter.learn(layer.centred(sample, offset), layer.recipe.rate)
+            layer.filter.learn(layer.centred(sample, offset), layer.recipe.rate * pace)
         if self._lessons % SOLVE_EVERY == 0:
             self._solve()
 

@@ -3,7 +3,10 @@
 import math
 from typing import NamedTuple
 
+from torch import Tensor
+
 from deeptrack_ros.parts.box_refiner import Opinion
+from deeptrack_ros.parts.rivals import Rivals
 from deeptrack_ros.parts.views import Views
 from deeptrack_ros.parts.visibility import UsualPeak
 from deeptrack_ros.types import Box
@@ -15,6 +18,7 @@ PRESENCE_WEIGHT, PRESENCE_LIMIT = 0.55, 8.0
 FIT_WEIGHT = 3.0
 # On the log ratio of the distances to the nearest own view and to the nearest rival.
 RIVAL_WEIGHT, RIVAL_TOLERANCE = 14.0, 0.07
+KNOWN_RIVAL = -8.0
 
 
 class Sighting(NamedTuple):
@@ -33,16 +37,19 @@ class Sighting(NamedTuple):
 
 
 class Judge:
-    def __init__(self, views: Views, usual_peak: UsualPeak) -> None:
-        self._views, self._usual_peak = views, usual_peak
+    def __init__(self, first_view: Tensor) -> None:
+        self.views, self.usual_peak = Views(first_view), UsualPeak()
+        self.rivals = Rivals()
 
-    def weigh(self, rough: Box, peak: float, opinion: Opinion) -> Sighting:
-        own, rival = self._views.distances(opinion.keys)
+    def weigh(self, rough: Box, peak_share: float, opinion: Opinion) -> Sighting:
+        own, rival = self.views.distances(opinion.keys)
         log_odds = (
             BIAS
-            + PEAK_WEIGHT * min(self._usual_peak.share(peak), PEAK_LIMIT)
+            + PEAK_WEIGHT * min(peak_share, PEAK_LIMIT)
             + PRESENCE_WEIGHT * max(-PRESENCE_LIMIT, min(opinion.presence, PRESENCE_LIMIT))
             + FIT_WEIGHT * opinion.fit
             - RIVAL_WEIGHT * max(math.log(own / rival) - RIVAL_TOLERANCE, 0)
         )
+        if self.rivals.hold(opinion.box):
+            return Sighting(rough, opinion, min(log_odds, KNOWN_RIVAL), True)
         return Sighting(rough, opinion, log_odds, rival < own)

@@ -58,9 +58,14 @@ class Response:
         after = np.stack(
             [values[rows, (columns + 1) % width], values[(rows + 1) % height, columns]], -1
         )
-        curvature = np.minimum(before + after - 2 * values[rows, columns][..., None], -1e-9)
-        offsets = np.clip((before - after) / (2 * curvature), -0.5, 0.5)
+        offsets = parabola_top(before, values[rows, columns][..., None], after)
         return self.position_of(np.stack([columns, rows], -1) + offsets)
 
     def best_position(self) -> Array:
         return self.peak_positions(np.asarray(self.values.argmax()))
+
+
+def parabola_top(before: Array, peak: Array | float, after: Array) -> Array:
+    """Where the parabola through three neighbouring values peaks, from the middle one."""
+    curvature = np.minimum(before + after - 2 * peak, -1e-9)
+    return np.minimum(np.maximum((before - after) / (2 * curvature), -0.5), 0.5)

@@ -50,8 +50,8 @@ class Search:
         """
         self.last_seen = blend(self.last_seen, box, 1.0, SIZE_RATE if clearly else 0.0)
 
-    def propose(self, frame: Array, watched: Box, hidden_for: float) -> Box:
-        """The best place yet to be tried. `watched` is being examined anyway, and is left out."""
+    def propose(self, frame: Array, watched: list[Box], hidden_for: float) -> Box:
+        """The best place yet to be tried. What is `watched` is known already, and left out."""
         whole, last = frame_size(frame), self.last_seen
         size = last.size * next(self._sizes)
         self._tried *= TRIED_FADE
@@ -66,7 +66,8 @@ class Search:
         reach = math.sqrt(size.prod()) * (NEAR + NEAR_GROWTH * hidden_for)
         promise += NEARNESS_WEIGHT / (1 + (rows[:, None] + columns) / reach**2)
         penalties = self._tried.copy()
-        penalties[_cells(watched.centre / whole, 0.8 * watched.size / whole)] += 2 * TRIED_PENALTY
+        for box in watched:
+            penalties[_cells(box.centre / whole, 0.8 * box.size / whole)] += 2 * TRIED_PENALTY
         promise -= cv2.resize(penalties, promise.shape[::-1], interpolation=cv2.INTER_NEAREST)
         place = (np.array(cv2.minMaxLoc(promise)[3]) + 0.5) / grid
         self._tried[_cells(place, size / whole)] += TRIED_PENALTY

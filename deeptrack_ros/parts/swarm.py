@@ -76,6 +76,11 @@ class Swarm:
         """Move the particles' sizes together, so that their mean is `size`."""
         self._particles.states[:, 4:] += np.log(size) - self._particles.mean()[4:]
 
+    def carry(self, step: Array, velocity: Array) -> None:
+        """Move all particles along with a target that was followed without them."""
+        self._particles.positions[:] += step
+        self._particles.velocities[:] = velocity
+
     def gather_at(self, box: Box, velocity: Array) -> None:
         self._particles.states[:] = _state(box, velocity)
 

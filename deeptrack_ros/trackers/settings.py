@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from deeptrack_ros.features.catalogue import BACKBONES, DEFAULT_BACKBONE
 from deeptrack_ros.settings import Settings, setting
+from deeptrack_ros.trackers.presets import PRESETS
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def _resample_below() -> float:
 
 @dataclass(frozen=True)
 class FusionSettings(TrackerSettings):
+    preset: str = setting("balanced", "Trades time against accuracy.", choices=PRESETS)
     particles: int = _particles(200)
     resample_below: float = _resample_below()
     box_weights: str = setting("", "A retrained box network's file. Empty: the one shipped.")
@@ -46,6 +48,7 @@ class FusionSettings(TrackerSettings):
         "Switch one part off, to measure what it adds.",
         choices=(
             "none",
+            "glances",
             "particles",
             "colour",
             "size_filter",
