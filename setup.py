@@ -12,7 +12,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "parts/*.safetensors"]},
+    package_data={NAME: ["py.typed", "parts/*.safetensors", "media/vision_msgs/*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -23,6 +23,7 @@ setup(
     extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": [
+            f"bag_player = {NAME}.ros.bag_player:main",
             f"deeptrack = {NAME}.cli.main:main",
             f"select_roi = {NAME}.ros.select_roi:main",
             f"tracker_node = {NAME}.ros.tracker_node:main",

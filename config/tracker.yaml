@@ -6,8 +6,18 @@
     tracker: fusion  # The tracking method. (fusion, hcft, dcpf, two_stream)
     initial_roi: ""  # A box x,y,w,h to start on in the first frame. Empty: wait.
     frame_timeout: 1.0  # Seconds of wall time without a frame until the target is reported lost. (0.1 to 3600)
+    autostart: true  # Configure and activate without a lifecycle manager.
+    rectified: false  # The image is rectified: use camera_info's P, not K and D.
+    depth_tolerance: 0.016  # Seconds by which the stamps of an image and its depth may differ. (0 to 1)
+
+    max_targets: 8  # Targets followed at once. (1 to 64)
+    history_seconds: 2.0  # How old the frame of a stamped box may be. (0 to 60)
+    history_megabytes: 128  # The most memory for those frames. (1 to 8192)
+    detector_class: ""  # The class_id to take from the detector. Empty: any.
+    detector_score: 0.5  # The lowest score to take from the detector. (0 to 1)
 
     device: auto  # Where the backbone runs. auto takes a GPU if its warm-up pass agrees with the CPU. (auto, cpu, cuda)
+    gpu_runtime: torch  # What runs the networks on a GPU. (torch, cuda_graphs, onnx_cuda, tensorrt)
     threads: 1  # CPU threads for ONNX Runtime, torch and OpenCV. (1 to 64)
     seed: 0  # The same seed gives the same track. (0 to 2147483647)
     weights_dir: ""  # Folder to read weights from. Empty: download once and cache.
@@ -17,10 +27,11 @@
     # Each tracker takes only its own block. Uncomment what you want to change.
 
     # -- fusion --
+    # preset: balanced  # Trades time against accuracy. (fast, balanced, accurate)
     # particles: 200  # Number of particles. (1 to 10000)
     # resample_below: 0.5  # Resample at this effective sample size, as a share of all. (0 to 1)
     # box_weights: ""  # A retrained box network's file. Empty: the one shipped.
-    # without: none  # Switch one part off, to measure what it adds. (none, particles, colour, size_filter, box_correction, camera_motion, search, rivals)
+    # without: none  # Switch one part off, to measure what it adds. (none, glances, particles, colour, size_filter, box_correction, camera_motion, search, rivals)
 
     # -- hcft --
     # backbone: vgg16  # The pretrained CNN. (mobilenetv3, resnet18, vgg16, vgg19, alexnet)

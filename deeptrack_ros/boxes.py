@@ -10,6 +10,8 @@ from deeptrack_ros.types import Array, Box
 
 SMALLEST_SIDE = 2.0
 SMALLEST_ESTIMATE = 4.0
+# Under this IoU, two boxes hardly touch.
+CLEAR = 0.05
 
 
 def split_fields(text: str) -> list[str]:
@@ -74,4 +76,4 @@ def overlap(first: Array, second: Array) -> Array:
 
 def clear_of(first: Box, second: Box) -> bool:
     """Whether two boxes hardly touch, and so hold different things."""
-    return bool(overlap(np.array(first), np.array(second)) < 0.05)
+    return bool(overlap(np.array(first), np.array(second)) < CLEAR)

@@ -4,7 +4,7 @@ import difflib
 import numbers
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from deeptrack_ros.errors import SettingError
@@ -23,6 +23,8 @@ class Declaration:
     description: str
     limits: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
+    live: bool = False
+    """Whether it can change while a node runs."""
 
     @property
     def allowed(self) -> str:
@@ -59,9 +61,10 @@ def setting(
     description: str,
     limits: tuple[float, float] | None = None,
     choices: Iterable[str] = (),
+    live: bool = False,
 ) -> Value:
     """Declare a field of a `Settings` dataclass."""
-    declaration = Declaration(default, description, limits, tuple(choices))
+    declaration = Declaration(default, description, limits, tuple(choices), live)
     return field(default=default, metadata={"declaration": declaration})
 
 
@@ -81,6 +84,12 @@ class Settings:
     def from_values(cls: type[Group], values: Mapping[str, Any]) -> Group:
         refuse_unknown(values, cls.declarations())
         return cls(**values)
+
+    def changed(self: Group, values: Mapping[str, Any]) -> Group:
+        """With those of the values that belong to this group."""
+        return replace(
+            self, **{name: values[name] for name in self.declarations() if name in values}
+        )
 
 
 def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:

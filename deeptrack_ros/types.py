@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, TypeAlias
@@ -80,6 +81,18 @@ class Internals:
     response: Array | None = None
     region: Box | None = None
     """The part of the frame that `response` covers."""
+
+
+class Picture(NamedTuple):
+    """A frame as it arrived. It is decoded only if it is needed, which may raise InputError."""
+
+    size: Array
+    nbytes: int
+    decode: Callable[[], Array]
+
+    @classmethod
+    def of(cls, frame: Array) -> Picture:
+        return cls(frame_size(frame), frame.nbytes, lambda: frame)
 
 
 def frame_size(frame: Array) -> Array:

@@ -16,11 +16,16 @@ from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
-from deeptrack_ros.ros.messages import LATCHED, roi_of_box
+from deeptrack_ros.ros.messages import LATCHED
 
 # Only a failing test waits this long.
 PATIENCE = 90
 _namespaces = itertools.count()
+
+
+def roi_of_box(box):
+    x, y, w, h = (round(value) for value in box)
+    return RegionOfInterest(x_offset=x, y_offset=y, width=w, height=h)
 
 
 class Rig:
@@ -69,8 +74,8 @@ class Rig:
         self.singles = self.listen(Detection2D, "deeptrack/detection")
         self.arrays = self.listen(Detection2DArray, "deeptrack/detections")
         self._states = self.listen(String, "deeptrack/state", LATCHED)
-        self._rois = self.node.create_publisher(RegionOfInterest, "deeptrack/init_roi", 10)
-        self.wait(lambda: self._states and self._rois.get_subscription_count())
+        self.rois = self.node.create_publisher(RegionOfInterest, "deeptrack/init_roi", 10)
+        self.wait(lambda: self._states and self.rois.get_subscription_count())
         self.pause(0.3)
 
     @property
@@ -111,7 +116,7 @@ class Rig:
 
     def send_box(self, box, expect="following target"):
         before = self.log.count(expect)
-        self._rois.publish(roi_of_box(box))
+        self.rois.publish(roi_of_box(box))
         self.wait(lambda: self.log.count(expect) > before)
 
     def call(self, kind, name, **request):

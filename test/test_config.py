@@ -8,7 +8,8 @@ import pytest
 import yaml
 from helpers import ROOT
 
-from deeptrack_ros.ros.settings import NodeSettings, PublisherSettings
+from deeptrack_ros.ros.settings import NodeSettings, PlayerSettings, PublisherSettings
+from deeptrack_ros.targets.settings import SessionSettings
 from deeptrack_ros.trackers import TRACKERS
 from deeptrack_ros.trackers.settings import TrackerSettings
 
@@ -20,7 +21,7 @@ def defaults(group):
 
 
 def test_yaml_sets_the_shared_defaults_under_any_namespace():
-    expected = defaults(NodeSettings) | defaults(TrackerSettings)
+    expected = defaults(NodeSettings) | defaults(SessionSettings) | defaults(TrackerSettings)
     assert yaml.safe_load(YAML) == {"/**": {"ros__parameters": expected}}
 
 
@@ -39,17 +40,26 @@ def test_yaml_explains_every_parameter():
 
 def test_docs_list_every_setting_with_its_default():
     table = (ROOT / "docs/settings.md").read_text()
-    for group in (NodeSettings, PublisherSettings, *(kind.settings for kind in TRACKERS.values())):
+    for group in (
+        NodeSettings,
+        SessionSettings,
+        PublisherSettings,
+        PlayerSettings,
+        *(kind.settings for kind in TRACKERS.values()),
+    ):
         for name, declaration in group.declarations().items():
-            row = f"| `{name}` | `{declaration.default!r}` | {declaration.allowed} |"
-            assert f"{row} {declaration.description} |" in table
+            row = f"| `{name}`{' (live)' * declaration.live} | `{declaration.default!r}` |"
+            assert f"{row} {declaration.allowed} | {declaration.description} |" in table
 
 
-def test_rviz_shows_the_debug_image():
+def test_rviz_shows_the_debug_image_the_markers_and_tf():
     config = yaml.safe_load((ROOT / "config/tracker.rviz").read_text())
-    [display] = config["Visualization Manager"]["Displays"]
-    assert display["Class"] == "rviz_default_plugins/Image"
-    assert display["Topic"]["Value"] == "deeptrack/debug_image"
+    displays = config["Visualization Manager"]["Displays"]
+    assert {d["Class"]: d.get("Topic", {}).get("Value") for d in displays} == {
+        "rviz_default_plugins/Image": "deeptrack/debug_image",
+        "rviz_default_plugins/MarkerArray": "deeptrack/markers",
+        "rviz_default_plugins/TF": None,
+    }
 
 
 def test_tracking_imports_neither_ros_nor_the_exporter(fusion):

@@ -51,7 +51,7 @@ CASES = {
 @pytest.mark.parametrize("padding", [0, 1])
 @pytest.mark.parametrize("encoding", CASES)
 def test_every_encoding_gives_the_plain_image(encoding, padding):
-    decoded = ImageDecoder().raw(message(CASES[encoding], encoding, padding))
+    decoded = ImageDecoder().picture(message(CASES[encoding], encoding, padding)).decode()
     expected = np.dstack([GREY] * 3) if CASES[encoding] is GREY else BGR
     assert np.abs(decoded - expected.astype(int)).mean() < 1
 
@@ -59,9 +59,9 @@ def test_every_encoding_gives_the_plain_image(encoding, padding):
 @pytest.mark.parametrize("dtype", ["<u2", ">u2"])
 def test_a_thermal_range_is_stretched_and_does_not_flicker(dtype):
     decoder, counts = ImageDecoder(), 7900 + 2 * GREY.astype(int)
-    calm = decoder.raw(message(counts.astype(dtype), "mono16", padding=1))
+    calm = decoder.picture(message(counts.astype(dtype), "mono16", padding=1)).decode()
     counts[:40, :40] = 8600
-    with_hot_spot = decoder.raw(message(counts.astype(dtype), "mono16"))
+    with_hot_spot = decoder.picture(message(counts.astype(dtype), "mono16")).decode()
     assert np.ptp(calm) > 190
     assert np.corrcoef(calm[..., 0].flat, GREY.flat)[0, 1] > 0.99
     assert np.abs(with_hot_spot[40:] - calm[40:].astype(int)).max() < 10
@@ -79,11 +79,11 @@ def test_a_thermal_range_is_stretched_and_does_not_flicker(dtype):
 )
 def test_a_bad_message_names_its_fault(changes, complaint):
     with pytest.raises(InputError, match=complaint):
-        ImageDecoder().raw(SimpleNamespace(**vars(message(BGR, "bgr8")) | changes))
+        ImageDecoder().picture(SimpleNamespace(**vars(message(BGR, "bgr8")) | changes)).decode()
 
 
 def test_compressed_images():
-    assert (ImageDecoder().compressed(cv2.imencode(".png", BGR)[1].tobytes()) == BGR).all()
+    assert (ImageDecoder().file(cv2.imencode(".png", BGR)[1].tobytes()) == BGR).all()
     for broken in (b"", b"\xff\xd8\xff nonsense"):
         with pytest.raises(InputError, match="not a readable"):
-            ImageDecoder().compressed(broken)
+            ImageDecoder().file(broken)

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,9 +16,10 @@ from deeptrack_ros.cli.main import main
 from deeptrack_ros.features.catalogue import BACKBONES
 from deeptrack_ros.features.crop import crop
 from deeptrack_ros.features.device import checked_runtime
+from deeptrack_ros.features.gpu import TorchRuntime
 from deeptrack_ros.features.graph import backbone_graph, noise_images
 from deeptrack_ros.features.network import TappedNetwork, architecture
-from deeptrack_ros.features.runtimes import OnnxRuntime, export_path
+from deeptrack_ros.features.runtimes import OnnxRuntime, exported
 from deeptrack_ros.parts.box_refiner import WEIGHTS, refiner_graph
 
 CPU = torch.device("cpu")
@@ -53,12 +55,12 @@ def test_vgg_is_tapped_at_the_last_relu_of_each_stage(name):
 
 
 def test_the_warm_up_check_passes_torch_and_fails_a_wrong_result():
-    backbone = backbone_graph("mobilenetv3")
+    backbone, in_torch = backbone_graph("mobilenetv3"), partial(TorchRuntime, device=CPU)
     for graph in (backbone, refiner_graph(backbone, WEIGHTS)):
         onnx = OnnxRuntime(graph, threads=1)
-        assert checked_runtime(graph, CPU, onnx).device == CPU
+        assert checked_runtime(graph, in_torch, onnx).device == CPU
     with pytest.raises(ModelError, match="differs from the CPU's by 9"):
-        checked_runtime(graph, CPU, lambda *inputs: [1.1 * output for output in onnx(*inputs)])
+        checked_runtime(graph, in_torch, lambda *inputs: [1.1 * output for output in onnx(*inputs)])
 
 
 @needs_no_gpu
@@ -79,14 +81,20 @@ def test_the_gpu_gives_the_cpus_track(any_tracker):
     assert mean_iou(gpu, [estimate.box for estimate in cpu]) > 0.9
 
 
-def test_a_damaged_export_is_made_again(tmp_path, monkeypatch):
+def test_two_processes_share_a_new_cache_and_a_flipped_bit_is_noticed(tmp_path, monkeypatch):
     graph = backbone_graph("resnet18")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    path = export_path(graph)
-    path.parent.mkdir()
-    path.write_bytes(b"half a file")
-    assert OnnxRuntime(graph, threads=1)(frame(0)[None])[0].shape == (1, 64, 60, 80)
-    assert list(path.parent.iterdir()) == [path]
+    program = "import deeptrack_ros as d; d.create_tracker('hcft', backbone='resnet18', channels=4)"
+    runs = [subprocess.Popen([sys.executable, "-c", program]) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    [*_, right] = OnnxRuntime(graph, threads=1)(frame(0)[None])
+
+    for path in (tmp_path / "deeptrack_ros").iterdir():
+        damaged = bytearray(path.read_bytes())
+        damaged[len(damaged) // 2 : len(damaged) // 2 + 4] = b"\x7f" * 4  # Still a valid model.
+        path.write_bytes(damaged)
+    assert torch.equal(OnnxRuntime(graph, threads=1)(frame(0)[None])[-1], right)
+    assert exported(graph).read_bytes() != damaged
 
 
 @pytest.mark.parametrize("name", ["mobilenetv3", "alexnet"])

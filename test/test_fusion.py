@@ -11,8 +11,10 @@ from deeptrack_ros.evaluation.tracks import Track, row_of
 from deeptrack_ros.media import scene
 from deeptrack_ros.parts.response import Response
 from deeptrack_ros.parts.swarm import Swarm
+from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
-from deeptrack_ros.types import Box
+from deeptrack_ros.targets.settings import SessionSettings
+from deeptrack_ros.types import Box, Picture
 
 BLACK = np.zeros_like(frame(0))
 
@@ -79,12 +81,13 @@ def test_the_particles_keep_the_target_when_a_stronger_peak_appears_nearby():
 @pytest.mark.parametrize(("give_up_after", "found_again"), [(2, False), (0, True)])
 def test_giving_up(give_up_after, found_again):
     tracker = create_tracker(device="cpu", give_up_after=give_up_after)
-    session = Session(tracker)
-    session.start(Box(*box(0)))
+    session = Session(tracker, SessionSettings())
+    session.request(Request(Box(*box(0))))
     for stamp, image in enumerate([frame(0), frame(1), BLACK, BLACK, BLACK]):
-        session.process(image, stamp)
-    assert (session.target is not None) == tracker.has_target == found_again
-    assert [tracker.update(frame(2)) for _ in range(10)][-1].visible == found_again
+        session.process(Picture.of(image), stamp)
+    assert bool(session.reports) == found_again
+    answers = [session.process(Picture.of(frame(2)), 5 + n / 30) for n in range(10)]
+    assert [report.estimate.visible for report in answers[-1].reports] == [True] * found_again
 
 
 def scores(tracker, trials):

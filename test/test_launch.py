@@ -16,7 +16,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource  # n
 from rcl_interfaces.srv import GetParameters  # noqa: E402
 from sensor_msgs.msg import CompressedImage  # noqa: E402
 
-from deeptrack_ros.ros.messages import box_of_detection  # noqa: E402
+from deeptrack_ros.media.messages import box_of_detection  # noqa: E402
 from launch import LaunchDescription  # noqa: E402
 
 PREFIX = "AMENT_PREFIX_PATH" in os.environ and get_packages_with_prefixes().get("deeptrack_ros")

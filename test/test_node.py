@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 
 from deeptrack_ros.boxes import describe
 from deeptrack_ros.media.encodings import ImageDecoder
-from deeptrack_ros.ros.messages import box_of_detection
+from deeptrack_ros.media.messages import box_of_detection
 from deeptrack_ros.ros.settings import NodeSettings
 from deeptrack_ros.trackers import TRACKERS
 
@@ -65,7 +65,6 @@ def test_bad_boxes_and_frames_leave_the_target_alone(rig):
         setattr(message, field, value)
         rig.camera.publish(message)
         rig.wait(lambda: complaint in rig.log)  # noqa: B023
-        rig.pause(1.1)  # Complaints are throttled.
 
     assert_follows(rig, range(3, 6), "1")
     assert rig.states == ["idle", "tracking"]
@@ -74,7 +73,7 @@ def test_bad_boxes_and_frames_leave_the_target_alone(rig):
 
 def test_camera_that_goes_silent_and_restarts_with_other_qos(rig):
     rig.start_tracker(frame_timeout=2)
-    rig.send_box(box(0), expect="waits for the first frame")
+    rig.send_box(box(0), expect="waits for its frame")
     rig.open_camera(reliability=ReliabilityPolicy.BEST_EFFORT)
     assert_follows(rig, range(3), "1")
 
@@ -115,8 +114,8 @@ def test_compressed_input_on_a_remapped_topic_and_debug_images(rig):
     last = rig.arrays[-1].header
     rig.wait(lambda: raw and jpeg and raw[-1].header == jpeg[-1].header == last)
     decoder = ImageDecoder()
-    drawn = decoder.raw(raw[-1])
-    assert np.abs(decoder.compressed(jpeg[-1].data) - drawn.astype(int)).mean() < 5
+    drawn = decoder.picture(raw[-1]).decode()
+    assert np.abs(decoder.file(jpeg[-1].data) - drawn.astype(int)).mean() < 5
     x, y, w, _ = (round(value) for value in box_of_detection(rig.arrays[-1].detections[0]))
     assert drawn[y, x + w // 2].tolist() == [80, 220, 60]
 

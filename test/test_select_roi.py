@@ -8,9 +8,9 @@ import cv2
 import pytest
 from helpers import frame
 from rig import PATIENCE
-from sensor_msgs.msg import RegionOfInterest
+from vision_msgs.msg import Detection2D
 
-from deeptrack_ros.ros.messages import box_of_roi
+from deeptrack_ros.media.messages import box_of_detection
 
 pytest.importorskip("tkinter")
 pytestmark = pytest.mark.skipif(
@@ -45,12 +45,14 @@ def test_dragging_in_any_direction_gives_the_box_in_the_images_pixels(rig, scree
         xdotool("mousemove {} {} mousedown 1 mousemove {} {} mouseup 1".format(*start, *end))
 
     def window_shows_the_image():
-        rig.camera.publish(rig.message_of(wide))
+        shown.append(rig.message_of(wide))
+        rig.camera.publish(shown[-1])
         rig.pause(0.2)
         return "960x200" in xdotool("search --name select_roi getwindowgeometry")
 
     wide = cv2.resize(frame(0), (1920, 400))  # Shown at half size.
-    rois = rig.listen(RegionOfInterest, "deeptrack/init_roi")
+    shown = []
+    rois = rig.listen(Detection2D, "deeptrack/init_detection")
     window = rig.start("select_roi", env=screen)
     rig.open_camera()
     rig.wait(window_shows_the_image)
@@ -59,9 +61,12 @@ def test_dragging_in_any_direction_gives_the_box_in_the_images_pixels(rig, scree
     drag((100, 50), (160, 90))
     drag((160, 90), (100, 50))
     drag((100, 90), (160, 50))
+    xdotool("keydown shift")
     drag((900, 150), (1100, 400))
     rig.wait(lambda: len(rois) >= 4)
-    assert [box_of_roi(roi) for roi in rois] == [(200, 100, 120, 80)] * 3 + [(1800, 300, 120, 100)]
+    assert [*map(box_of_detection, rois)] == [(200, 100, 120, 80)] * 3 + [(1800, 300, 120, 100)]
+    assert [bool(roi.id) for roi in rois] == [False, False, False, True]
+    assert rois[-1].header in [message.header for message in shown]
     rig.assert_stops_cleanly(window)
 
 

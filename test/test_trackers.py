@@ -54,7 +54,7 @@ def test_a_bad_box_is_refused_and_the_target_kept(fusion, bad, complaint):
         (None, "not NoneType"),
         (np.zeros((9, 9, 3), float), "dtype uint8"),
         (np.zeros((9, 9, 2), np.uint8), "grey, BGR or BGRA"),
-        (np.zeros((0, 9, 3), np.uint8), "not 9x0"),
+        (np.zeros((0, 9, 3), np.uint8), "9x0 image is too small"),
     ],
 )
 def test_a_bad_frame_is_refused_and_the_target_kept(fusion, bad, complaint):

@@ -58,7 +58,7 @@ def train(
     checks: list[Episode],
     arguments: argparse.Namespace,
 ) -> None:
-    [runtime] = open_runtimes([backbone_graph("mobilenetv3")], "cpu", threads=1)
+    [runtime], _ = open_runtimes([backbone_graph("mobilenetv3")], "cpu", threads=1)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, arguments.rate, total_steps=arguments.steps, pct_start=0.05

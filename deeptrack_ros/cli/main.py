@@ -6,10 +6,10 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from deeptrack_ros.cli import evaluate, fetch_weights, track
+from deeptrack_ros.cli import compare, evaluate, fetch_weights, track
 from deeptrack_ros.errors import DeeptrackError
 
-COMMANDS = {"track": track, "eval": evaluate, "fetch-weights": fetch_weights}
+COMMANDS = {"track": track, "compare": compare, "eval": evaluate, "fetch-weights": fetch_weights}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

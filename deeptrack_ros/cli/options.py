@@ -1,9 +1,10 @@
 """Command-line options, made from the trackers' declared settings."""
 
 import argparse
+from collections.abc import Iterable
 from typing import Any
 
-from deeptrack_ros.settings import Declaration
+from deeptrack_ros.settings import Declaration, Group, Settings
 from deeptrack_ros.trackers import TRACKERS
 
 
@@ -15,16 +16,34 @@ def add_setting_options(parser: argparse.ArgumentParser) -> None:
             defaults = repr(first.default)
         else:
             defaults = ", ".join(f"{d.default!r} for {kind}" for kind, d in by_tracker.items())
-        option: dict[str, Any] = {"type": type(first.default)}
-        if isinstance(first.default, bool):
-            option = {"action": argparse.BooleanOptionalAction}
-        text = f"{first.description} Takes {first.allowed}; default {defaults}."
-        group.add_argument(f"--{name.replace('_', '-')}", help=text.replace("%", "%%"), **option)
+        _add_option(group, name, first, defaults)
+
+
+def add_group(parser: argparse.ArgumentParser, title: str, settings: type[Settings]) -> None:
+    group = parser.add_argument_group(title)
+    for name, declaration in settings.declarations().items():
+        _add_option(group, name, declaration, repr(declaration.default))
+
+
+def given_group(arguments: argparse.Namespace, settings: type[Group]) -> Group:
+    return settings.from_values(_given(arguments, settings.declarations()))
 
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    values = {name: getattr(arguments, name) for name in _declarations()}
+    return _given(arguments, _declarations())
+
+
+def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    values = {name: getattr(arguments, name) for name in names}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _add_option(group: Any, name: str, declaration: Declaration, default: str) -> None:
+    option: dict[str, Any] = {"type": type(declaration.default)}
+    if isinstance(declaration.default, bool):
+        option = {"action": argparse.BooleanOptionalAction}
+    text = f"{declaration.description} Takes {declaration.allowed}; default {default}."
+    group.add_argument(f"--{name.replace('_', '-')}", help=text.replace("%", "%%"), **option)
 
 
 def _declarations() -> dict[str, dict[str, Declaration]]:

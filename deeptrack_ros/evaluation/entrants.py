@@ -1,6 +1,5 @@
 """Who is measured: a tracker with its settings, a peer, or a folder of published boxes."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -13,6 +12,7 @@ import cv2
 import deeptrack_ros
 from deeptrack_ros.errors import SettingError
 from deeptrack_ros.evaluation.peers import PEERS, Peer, model_files
+from deeptrack_ros.files import digest_of
 from deeptrack_ros.settings import Declaration, refuse_unknown
 from deeptrack_ros.trackers import TRACKERS, create_tracker
 from deeptrack_ros.trackers.base import Tracker
@@ -85,5 +85,4 @@ def _tracker_sources() -> list[Path]:
 
 @cache
 def _digest(files: tuple[Path, ...]) -> str:
-    contents = (file.expanduser().read_bytes() for file in files if file.expanduser().is_file())
-    return hashlib.sha256(b"".join(contents)).hexdigest()[:16]
+    return digest_of(file.expanduser() for file in files if file.expanduser().is_file())

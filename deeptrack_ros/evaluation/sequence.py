@@ -46,6 +46,6 @@ def _decode(files: list[Path]) -> Iterator[Array]:
     decoder = ImageDecoder()
     for file in files:
         try:
-            yield decoder.compressed(file.read_bytes())
+            yield decoder.file(file.read_bytes())
         except InputError as error:
             raise InputError(f"{file}: {error}") from None

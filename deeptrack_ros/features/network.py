@@ -25,8 +25,8 @@ class TappedNetwork(nn.Module):
         self.register_buffer("scale", 1 / (255 * torch.tensor(deviation).view(3, 1, 1)))
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        rgb = images.permute(0, 3, 1, 2)[:, [2, 1, 0]].float()
-        return list(self.body((rgb - self.mean) * self.scale).values())
+        rgb = images.permute(0, 3, 1, 2).flip(1).to(self.mean.dtype)
+        return [maps.float() for maps in self.body((rgb - self.mean) * self.scale).values()]
 
 
 def architecture(backbone: Backbone) -> nn.Module:

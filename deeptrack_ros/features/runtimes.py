@@ -1,8 +1,9 @@
-"""Runs a network: through ONNX Runtime on a CPU, and through torch on a GPU."""
+"""Runs a network through ONNX Runtime, from an export that is made once and cached."""
 
 import hashlib
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -10,7 +11,9 @@ import onnxruntime
 import torch
 from torch import Tensor
 
+from deeptrack_ros.errors import ModelError
 from deeptrack_ros.features.graph import Graph
+from deeptrack_ros.files import digest_of
 from deeptrack_ros.types import Array
 
 logger = logging.getLogger(__name__)
@@ -26,16 +29,16 @@ class Runtime(Protocol):
 class OnnxRuntime:
     device = torch.device("cpu")
 
-    def __init__(self, graph: Graph, threads: int) -> None:
-        path = export_path(graph)
-        try:
-            self._session = _open_session(path, threads)
-        except Exception:  # Missing or damaged. ONNX Runtime's errors share no narrower base.
-            logger.info("exporting to %s, once", path)
-            from deeptrack_ros.features.export import export_onnx
-
-            export_onnx(graph, path)
-            self._session = _open_session(path, threads)
+    def __init__(
+        self, graph: Graph, threads: int, providers: Sequence[str] = ("CPUExecutionProvider",)
+    ) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Spinning workers would burn a robot's cores between frames.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(str(exported(graph)), options, list(providers))
+        if providers[0] not in self._session.get_providers():  # It falls back with only a warning.
+            raise ModelError(f"{providers[0]} did not start")
         self._names = [entry.name for entry in self._session.get_inputs()]
 
     def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
@@ -43,30 +46,15 @@ class OnnxRuntime:
         return [torch.from_numpy(output) for output in self._session.run(None, dict(inputs))]
 
 
-class TorchRuntime:
-    def __init__(self, graph: Graph, device: torch.device) -> None:
-        self.device = device
-        self._network = graph.build().requires_grad_(False).to(device)
+def exported(graph: Graph) -> Path:
+    """A sound export. Its name holds a digest of all that went into it, then one of its bytes."""
+    recipe = f"{digest_of(graph.sources)} {torch.__version__} {onnxruntime.__version__}"
+    stem = f"{graph.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "deeptrack_ros"
+    for path in sorted(folder.glob(f"{stem}-*.onnx")):
+        if path.stem == f"{stem}-{digest_of([path])}":
+            return path
+    logger.info("exporting %s to %s, once", graph.name, folder)
+    from deeptrack_ros.features.export import export_onnx
 
-    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
-        inputs = torch.from_numpy(images), *others
-        return list(self._network(*(tensor.to(self.device) for tensor in inputs)))
-
-
-def export_path(graph: Graph) -> Path:
-    """The cached export's path, which names everything that went into it."""
-    digest = hashlib.sha256()
-    for source in graph.sources:
-        with source.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "deeptrack_ros" / f"{graph.name}-{digest.hexdigest()[:16]}.onnx"
-
-
-def _open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    # Spinning workers would burn a robot's cores between frames.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    return export_onnx(graph, folder, stem)

@@ -3,34 +3,50 @@
 import cv2
 import numpy as np
 
-from deeptrack_ros.types import Array, Box, Estimate, Internals, State
+from deeptrack_ros.targets.session import Answer
+from deeptrack_ros.targets.target import Report
+from deeptrack_ros.types import Array, Box, State, frame_size
 
 COLOURS = {State.TRACKING: (80, 220, 60), State.OCCLUDED: (0, 190, 255), State.LOST: (70, 70, 255)}
 IDLE_COLOUR = (220, 220, 220)
 PARTICLE_COLOUR = (255, 255, 0)
 MOST_PARTICLES_DRAWN = 300
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def draw_idle(frame: Array) -> Array:
-    canvas = frame.copy()
-    _draw_caption(canvas, "idle: waiting for a box", IDLE_COLOUR)
-    return canvas
-
-
-def draw_track(frame: Array, estimate: Estimate, internals: Internals, seconds: float) -> Array:
-    canvas = frame.copy()
-    colour, line = COLOURS[estimate.state], max(1, round(canvas.shape[1] / 400))
-    if internals.region is not None:
-        _draw_box(canvas, internals.region, IDLE_COLOUR, 1)
-    for x, y in internals.particles[:MOST_PARTICLES_DRAWN].round().astype(int).tolist():
-        cv2.circle(canvas, (x, y), line // 2, PARTICLE_COLOUR, cv2.FILLED)
-    if estimate.state is not State.LOST:
-        _draw_box(canvas, estimate.box, colour, line + estimate.visible)
+def draw_answer(answer: Answer, widest: int | None = None) -> Array:
+    """The caption and the response map are the oldest target's."""
+    frame = answer.picture.decode()
+    size = frame_size(frame)
+    zoom = min(1.0, (widest or size[0]) / size[0])
+    canvas = cv2.resize(frame, np.maximum(np.rint(size * zoom), 1).astype(int).tolist())
+    if not answer.reports:
+        _draw_caption(canvas, "idle: waiting for a box", IDLE_COLOUR)
+        return canvas
+    for report in answer.reports:
+        _draw_target(canvas, report, np.full(2, zoom), labelled=len(answer.reports) > 1)
+    _, _, estimate, internals = answer.reports[0]
     if internals.response is not None:
         _draw_response(canvas, internals.response)
-    caption = f"{estimate.state}  score {estimate.score:.2f}  {seconds * 1000:.1f} ms"
-    _draw_caption(canvas, caption, colour)
+    caption = f"{estimate.state}  score {estimate.score:.2f}  {answer.seconds * 1000:.1f} ms"
+    _draw_caption(canvas, caption, COLOURS[estimate.state])
     return canvas
+
+
+def _draw_target(canvas: Array, report: Report, zoom: Array, labelled: bool) -> None:
+    id, _, estimate, internals = report
+    colour, line = COLOURS[estimate.state], max(1, round(canvas.shape[1] / 400))
+    if internals.region is not None and not labelled:
+        _draw_box(canvas, internals.region.scaled(zoom), IDLE_COLOUR, 1)
+    for x, y in (internals.particles[:MOST_PARTICLES_DRAWN] * zoom).round().astype(int).tolist():
+        cv2.circle(canvas, (x, y), line // 2, PARTICLE_COLOUR, cv2.FILLED)
+    if estimate.state is State.LOST:
+        return
+    box = estimate.box.scaled(zoom)
+    _draw_box(canvas, box, colour, line + estimate.visible)
+    if labelled:
+        corner = round(box.x), round(box.y) - 3 * line
+        cv2.putText(canvas, ascii(id)[1:-1], corner, FONT, 0.35 * line, colour, line, cv2.LINE_AA)
 
 
 def _draw_box(canvas: Array, box: Box, colour: tuple[int, int, int], line: int) -> None:
@@ -47,8 +63,8 @@ def _draw_response(canvas: Array, response: Array) -> None:
 
 
 def _draw_caption(canvas: Array, text: str, colour: tuple[int, int, int]) -> None:
-    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.35, canvas.shape[1] / 1000)
+    scale = max(0.35, canvas.shape[1] / 1000)
     line = max(1, round(1.5 * scale))
-    (width, height), pad = cv2.getTextSize(text, font, scale, line)[0], round(10 * scale)
+    (width, height), pad = cv2.getTextSize(text, FONT, scale, line)[0], round(10 * scale)
     canvas[: height + 2 * pad, : width + 2 * pad] //= 4
-    cv2.putText(canvas, text, (pad, height + pad), font, scale, colour, line, cv2.LINE_AA)
+    cv2.putText(canvas, text, (pad, height + pad), FONT, scale, colour, line, cv2.LINE_AA)

@@ -1,15 +1,22 @@
 """Turns the payload of a ROS image message into a BGR frame. Needs no ROS."""
 
+import io
+import warnings
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from deeptrack_ros.errors import InputError
-from deeptrack_ros.types import Array
+from deeptrack_ros.limits import check_image_size
+from deeptrack_ros.targets.ranging import Depths
+from deeptrack_ros.types import Array, Picture
 
 # How quickly the range of a 16-bit stream follows the scene. Slow, so that it does not flicker.
 RANGE_RATE = 0.02
+FILE_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 
 
 class Layout(NamedTuple):
@@ -44,63 +51,109 @@ LAYOUTS |= dict.fromkeys(["yuv422", "uyvy"], Layout(2, 1, cv2.COLOR_YUV2BGR_UYVY
 LAYOUTS |= dict.fromkeys(["yuv422_yuy2", "yuyv"], Layout(2, 1, cv2.COLOR_YUV2BGR_YUY2))
 
 
+# For each depth encoding: a value's type, and the metres in one unit (REP 118).
+DEPTHS = {"16uc1": ("u2", 0.001), "mono16": ("u2", 0.001), "32fc1": ("f4", 1.0)}
+
+
+def depths_of(message: Any) -> Depths:
+    if message.encoding.lower() not in DEPTHS:
+        raise InputError(f"depth must be 16UC1 or 32FC1, not {message.encoding[:40]!r}")
+    kind, metres = DEPTHS[message.encoding.lower()]
+    return Depths(_pixels_of(message, kind, channels=1)[..., 0], metres)
+
+
 class ImageDecoder:
     """Decodes one stream of images. It remembers the range of a 16-bit stream."""
 
     def __init__(self) -> None:
         self._range: Array | None = None
 
-    def raw(self, message: Any) -> Array:
-        """Decode anything that has the fields of a sensor_msgs/Image."""
-        width, height, step = message.width, message.height, message.step
+    def picture(self, message: Any) -> Picture:
+        """Check anything that has the fields of an Image or a CompressedImage."""
+        if hasattr(message, "format"):
+            size = _size_in_header(message.data)
+            flags = cv2.IMREAD_IGNORE_ORIENTATION
+            return Picture(size, len(message.data), partial(self._unpack, message.data, flags))
         layout = LAYOUTS.get(message.encoding.lower())
         if layout is None:
-            raise InputError(f"unknown encoding {message.encoding!r}; known: {', '.join(LAYOUTS)}")
-        if width < 2 or height < 2:
-            raise InputError(f"a {width}x{height} image is too small to hold a target")
-        if layout.channels == 2 and width % 2:
-            raise InputError(f"a {message.encoding} image needs an even width, not {width}")
-        pixel = layout.channels * layout.bytes_per_value
-        if step < width * pixel:
-            raise InputError(f"step {step} is too short for {width} px of {message.encoding}")
-        if len(message.data) < step * height:
-            raise InputError(
-                f"data has {len(message.data)} bytes, but step x height is {step * height}"
-            )
-        pixels: Array = np.ndarray(
-            (height, width, layout.channels),
-            f"{'>' if message.is_bigendian else '<'}u{layout.bytes_per_value}",
-            message.data,
-            strides=(step, pixel, layout.bytes_per_value),
-        )
-        pixels = np.ascontiguousarray(self._as_bytes(pixels))
-        return pixels if layout.to_bgr is None else cv2.cvtColor(pixels, layout.to_bgr)
+            known = ", ".join(LAYOUTS)
+            raise InputError(f"unknown encoding {message.encoding[:40]!r}; known: {known}")
+        pixels = _pixels_of(message, f"u{layout.bytes_per_value}", layout.channels)
+        if layout.channels == 2 and message.width % 2:
+            raise InputError(f"a {message.encoding} image needs an even width, not {message.width}")
+        size = np.array([message.width, message.height], float)
+        decode = partial(_as_bgr, pixels, self._follow_range(pixels), layout.to_bgr)
+        return Picture(size, len(message.data), decode)
 
-    def compressed(self, data: Any) -> Array:
+    def file(self, data: Any) -> Array:
         """Decode the bytes of a JPEG, a PNG or another image file."""
+        _size_in_header(data)
+        return self._unpack(data, 0)
+
+    def _unpack(self, data: Any, flags: int) -> Array:
         try:
-            pixels = cv2.imdecode(
-                np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
-            )
+            flags |= cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
         except cv2.error:
             pixels = None
         if pixels is None:
-            raise InputError(f"its {len(data)} bytes are not a readable JPEG, PNG or other image")
-        return self._as_bytes(pixels)
+            raise _unreadable(data)
+        return _as_bgr(pixels, self._follow_range(pixels), None)
 
-    def _as_bytes(self, pixels: Array) -> Array:
-        """Stretch deep pixels over 0 to 255: a thermal camera uses a sliver of its 16 bits."""
+    def _follow_range(self, pixels: Array) -> Array | None:
+        """The values to stretch over 0 to 255: a thermal camera uses a sliver of its 16 bits."""
         if pixels.dtype == np.uint8:
-            return pixels
+            return None
         stride = max(1, min(pixels.shape[:2]) // 64) | 1  # Odd, to meet every colour of a mosaic.
         seen = np.percentile(pixels[::stride, ::stride], (0.5, 99.5))
         known = self._range
         # A range that is far off, as after a shutter frame, would blind the tracker for seconds.
         if known is None or np.abs(seen - known).max() > 2 * np.ptp(known):
             known = seen
-        low, high = self._range = known + RANGE_RATE * (seen - known)
+        self._range = known + RANGE_RATE * (seen - known)
+        return self._range
+
+
+def _pixels_of(message: Any, kind: str, channels: int) -> Array:
+    width, height, step = message.width, message.height, message.step
+    check_image_size(width, height)
+    value = np.dtype(kind).newbyteorder(">" if message.is_bigendian else "<")
+    pixel = channels * value.itemsize
+    if step < width * pixel:
+        raise InputError(f"step {step} is too short for {width} px of {message.encoding}")
+    if len(message.data) < step * height:
+        raise InputError(
+            f"data has {len(message.data)} bytes, but step x height is {step * height}"
+        )
+    return np.ndarray(
+        (height, width, channels), value, message.data, 0, (step, pixel, value.itemsize)
+    )
+
+
+def _as_bgr(pixels: Array, deep_range: Array | None, conversion: int | None) -> Array:
+    if deep_range is not None:
+        low, high = deep_range.tolist()
         # The margin keeps detail in a small target that is hotter or colder than all the rest.
         margin = max(high - low, 1) / 8
-        gain = 255 / (high - low + 2 * margin)
-        stretched = (pixels.astype(np.float32) - float(low - margin)) * float(gain)
-        return stretched.clip(0, 255).astype(np.uint8)
+        stretched = (pixels.astype(np.float32) - (low - margin)) * (255 / (high - low + 2 * margin))
+        pixels = stretched.clip(0, 255).astype(np.uint8)
+    pixels = np.ascontiguousarray(pixels)
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+
+
+def _size_in_header(data: Any) -> Array:
+    """Read before anything is decoded, since a few bytes can unpack to gigabytes."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Pillow's own limit is above ours.
+            size = Image.open(io.BytesIO(data), formats=FILE_FORMATS).size
+    except Image.DecompressionBombError:
+        raise InputError("the image is far past the limit, 8K") from None
+    except (OSError, ValueError):
+        raise _unreadable(data) from None
+    check_image_size(*size)
+    return np.array(size, float)
+
+
+def _unreadable(data: Any) -> InputError:
+    return InputError(f"its {len(data)} bytes are not a readable JPEG, PNG or other image")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import cv2
 
 from deeptrack_ros.errors import InputError
+from deeptrack_ros.limits import check_image_size
 from deeptrack_ros.media import scene
 from deeptrack_ros.media.encodings import ImageDecoder
 from deeptrack_ros.types import Array
@@ -80,7 +81,7 @@ def _read_images(files: list[Path]) -> Iterator[Frame]:
     decoder = ImageDecoder()
     for number, file in enumerate(files):
         try:
-            yield Frame(number, number / DEFAULT_RATE, decoder.compressed(file.read_bytes()))
+            yield Frame(number, number / DEFAULT_RATE, decoder.file(file.read_bytes()))
         except (InputError, OSError) as error:
             if number == 0:  # The user's box was drawn on this one.
                 raise InputError(f"cannot read the first image, {file}: {error}") from error
@@ -90,6 +91,8 @@ def _read_images(files: list[Path]) -> Iterator[Frame]:
 def _from_capture(capture: cv2.VideoCapture, failure: str, live: bool) -> Source:
     if not capture.grab():
         raise InputError(failure)
+    sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+    check_image_size(*(round(capture.get(side)) for side in sides))
     rate = capture.get(cv2.CAP_PROP_FPS)
     count = None if live else max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
     return Source(_read_capture(capture, live), rate if 0 < rate < 1000 else DEFAULT_RATE, count)

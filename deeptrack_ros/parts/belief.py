@@ -8,7 +8,7 @@ SURE = 2.0
 HOPELESS = -3.5
 # Once the trail is broken, evidence counts only beyond this share of what the target usually gave.
 DOUBT_SHARE, LEAST_DOUBT = 0.45, 1.0
-CROWDED_SHARE = 0.45
+CROWDED_SHARE = 0.6
 FIRST_USUAL, USUAL_RATE = 4.0, 0.03
 TYPICAL_MARGIN = 1.3
 # Another place must beat the one that is followed by this much, and meet this share of the doubt.
@@ -59,6 +59,9 @@ class Belief:
             self._trail_broken = False
         elif self.hopeless:
             self.break_trail()
+
+    def would_take(self, evidence: float) -> bool:
+        return evidence > (0 if self.visible else self._doubt)
 
     def prefers(self, elsewhere: float, here: float, hidden_for: float) -> bool:
         """Whether to leave the place that is followed, given the evidence at both."""

@@ -29,10 +29,11 @@ class Rivals:
     def __init__(self) -> None:
         self._rivals: list[_Rival] = []
         self.count = 0
+        self.other_targets: list[Box] = []
 
     @property
     def in_sight(self) -> list[Box]:
-        return [rival.box for rival in self._rivals if not rival.missing]
+        return self.other_targets + [rival.box for rival in self._rivals if not rival.missing]
 
     def hold(self, box: Box) -> bool:
         return any(_same(box, rival) for rival in self.in_sight)

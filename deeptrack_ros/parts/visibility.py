@@ -12,19 +12,20 @@ def probability(log_odds: float) -> float:
 
 
 class Visibility:
-    def __init__(self, lost_after: float, give_up_after: float) -> None:
+    def __init__(self) -> None:
         self.state = State.TRACKING
         self.hidden_for = 0.0
         self.given_up = False
-        self._lost_after, self._give_up_after = lost_after, give_up_after
 
-    def update(self, score: float, seconds: float) -> State:
+    def update(
+        self, score: float, seconds: float, lost_after: float, give_up_after: float
+    ) -> State:
         if score >= VISIBLE_SCORE:
             self.hidden_for, self.state = 0.0, State.TRACKING
             return self.state
         self.hidden_for += seconds
-        self.given_up = 0 < self._give_up_after <= self.hidden_for
-        lost = self.given_up or self.hidden_for >= self._lost_after
+        self.given_up = 0 < give_up_after <= self.hidden_for
+        lost = self.given_up or self.hidden_for >= lost_after
         self.state = State.LOST if lost else State.OCCLUDED
         return self.state
 

@@ -24,10 +24,10 @@ from deeptrack_ros.evaluation.annotations import read_boxes
 from deeptrack_ros.files import refuse_to_overwrite
 from deeptrack_ros.media import scene
 from deeptrack_ros.media.encodings import ImageDecoder
+from deeptrack_ros.media.messages import box_of_detection, seconds_of
 from deeptrack_ros.media.sources import DEMO, SOURCE_HELP, Frame, open_source
 from deeptrack_ros.media.video_writer import VideoWriter
 from deeptrack_ros.ros import process
-from deeptrack_ros.ros.messages import box_of_detection, seconds_of
 from deeptrack_ros.ros.video_publisher import VideoPublisher
 from deeptrack_ros.trackers import TRACKER_CHOICE
 from deeptrack_ros.types import Array, Box, frame_size
@@ -105,7 +105,7 @@ def _record_debug_images(
     decoder, writes = ImageDecoder(), []
 
     def on_image(message: CompressedImage) -> None:
-        writes.append(encoder.submit(lambda: video.write(decoder.compressed(message.data))))
+        writes.append(encoder.submit(lambda: video.write(decoder.file(message.data))))
 
     node.create_subscription(CompressedImage, "deeptrack/debug_image/compressed", on_image, 100)
     return writes

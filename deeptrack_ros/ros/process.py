@@ -6,15 +6,17 @@ from collections.abc import Callable
 from types import FrameType
 
 import rclpy
-import rclpy.logging
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from deeptrack_ros.errors import DeeptrackError
+from deeptrack_ros.ros.log import log_through
 
 # The longest that a signal waits to be noticed.
 WAKE_SECONDS = 0.2
+
+logger = logging.getLogger(__name__)
 
 
 class Process:
@@ -43,10 +45,7 @@ class Process:
 
 def run(name: str, body: Callable[[Process], None], ros_args: list[str] | None = None) -> int:
     """Run `body` with ROS started, and return the exit code."""
-    logger = logging.getLogger("deeptrack_ros")
-    logger.setLevel(logging.INFO)
-    logger.addHandler(_RosLogHandler(name))
-    logger.propagate = False
+    log_through(name)
     try:
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -68,23 +67,3 @@ def run(name: str, body: Callable[[Process], None], ros_args: list[str] | None =
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
     return 0
-
-
-def log_through(node: Node) -> None:
-    """Send the library's log to this node's, and so to /rosout."""
-    logging.getLogger("deeptrack_ros").handlers = [_RosLogHandler(node.get_logger().name)]
-
-
-class _RosLogHandler(logging.Handler):
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self._logger = rclpy.logging.get_logger(name)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        # rclpy ties a severity to each calling line.
-        if record.levelno >= logging.ERROR:
-            self._logger.error(record.getMessage())
-        elif record.levelno >= logging.WARNING:
-            self._logger.warning(record.getMessage())
-        else:
-            self._logger.info(record.getMessage())

@@ -1,27 +1,30 @@
 """The `select_roi` node: a window on the live image, in which the user drags a box."""
 
+import secrets
 import time
 import tkinter
 
 import cv2
 import numpy as np
-from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Header
+from vision_msgs.msg import Detection2D
 
 from deeptrack_ros.boxes import clip_to_frame, describe
 from deeptrack_ros.errors import DeeptrackError, InputError
 from deeptrack_ros.ros import process
-from deeptrack_ros.ros.camera import Camera, wall_timer
-from deeptrack_ros.ros.messages import roi_of_box
+from deeptrack_ros.ros.camera import Camera
+from deeptrack_ros.ros.messages import detection_of_box
 from deeptrack_ros.ros.parameters import ConfiguredNode
 from deeptrack_ros.ros.settings import CameraSettings
-from deeptrack_ros.types import Array, Box, frame_size
+from deeptrack_ros.ros.wiring import Wiring, wall_timer
+from deeptrack_ros.types import Array, Box, Picture
 
 NAME = "select_roi"
 LARGEST_VIEW = np.array([960, 720])
 REDRAW_SECONDS = 1 / 30
 # Anything shorter, in the window's pixels, is a click that slipped.
 SHORTEST_DRAG = 4
+SHIFT = 0x1
 
 
 class SelectRoi(ConfiguredNode):
@@ -35,8 +38,8 @@ class SelectRoi(ConfiguredNode):
         self._anchor: Array = np.zeros(2)
         self._last_drawn = 0.0
         self._open_window()
-        self._output = self.create_publisher(RegionOfInterest, "deeptrack/init_roi", 10)
-        camera = Camera(self, settings.image_transport, self._show)
+        self._output = self.create_publisher(Detection2D, "deeptrack/init_detection", 10)
+        camera = Camera(Wiring(self), settings.image_transport, self._show)
         self._canvas.create_text(240, 135, text=f"Waiting for {camera.topic}", tags="waiting")
         wall_timer(self, REDRAW_SECONDS / 2, self._window.update)
 
@@ -45,7 +48,7 @@ class SelectRoi(ConfiguredNode):
             self._window = tkinter.Tk()
         except tkinter.TclError as error:
             raise DeeptrackError(f"cannot open a window: {error}") from None
-        self._window.title("select_roi: drag a box around the target")
+        self._window.title("select_roi: drag a box around the target; Shift adds one")
         self._window.resizable(False, False)
         self._window.protocol("WM_DELETE_WINDOW", self._close)
         self._window.bind("<Escape>", lambda event: self._close())
@@ -60,11 +63,12 @@ class SelectRoi(ConfiguredNode):
     def _close(self) -> None:
         self.closed = True
 
-    def _show(self, header: Header, frame: Array) -> None:
+    def _show(self, header: Header, picture: Picture) -> None:
         if time.monotonic() - self._last_drawn < REDRAW_SECONDS:
             return
         self._last_drawn = time.monotonic()
-        self._frame_size = frame_size(frame)
+        frame = picture.decode()
+        self._frame_size, self._header = picture.size, header
         self._zoom = min(1.0, *(LARGEST_VIEW / self._frame_size))
         width, height = np.ceil(self._frame_size * self._zoom).astype(int).tolist()
         view = cv2.resize(frame, (width, height))
@@ -93,7 +97,9 @@ class SelectRoi(ConfiguredNode):
         except InputError as error:
             self.get_logger().error(str(error))
             return
-        self._output.publish(roi_of_box(box))
+        # Unique, since a known id would move that target.
+        id = f"box_{secrets.token_hex(2)}" if int(event.state) & SHIFT else ""
+        self._output.publish(detection_of_box(box, self._header, id))
         if self._output.get_subscription_count():
             self.get_logger().info(f"sent box {describe(box)}")
         else:

@@ -8,10 +8,10 @@ from std_msgs.msg import Header
 
 from deeptrack_ros.media.sources import Frame, open_source
 from deeptrack_ros.ros import process
-from deeptrack_ros.ros.camera import wall_timer
 from deeptrack_ros.ros.image_output import ImageOutput
 from deeptrack_ros.ros.parameters import ConfiguredNode
 from deeptrack_ros.ros.settings import PublisherSettings
+from deeptrack_ros.ros.wiring import Wiring, wall_timer
 
 NAME = "video_publisher"
 # Time for the far end to learn of a new match, and for the last frame to arrive.
@@ -31,7 +31,7 @@ class VideoPublisher(ConfiguredNode):
         self._source = open_source(self._settings.input)
         self.rate = self._settings.rate or self._source.rate
         self._upcoming = self._read()
-        self._output = ImageOutput(self, "image", depth=5)
+        self._output = ImageOutput(Wiring(self), "image", depth=5)
         self._playing = False
         self._last_event = time.monotonic()
         wall_timer(self, 1 / self.rate, self._tick)

@@ -1,10 +1,9 @@
 """The trackers, by name."""
 
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from deeptrack_ros.settings import Declaration
-from deeptrack_ros.trackers.base import Tracker
 from deeptrack_ros.trackers.settings import (
     DcpfSettings,
     FusionSettings,
@@ -12,6 +11,9 @@ from deeptrack_ros.trackers.settings import (
     TrackerSettings,
     TwoStreamSettings,
 )
+
+if TYPE_CHECKING:
+    from deeptrack_ros.trackers.neural import NeuralTracker
 
 
 class TrackerKind(NamedTuple):
@@ -29,11 +31,11 @@ TRACKERS = {
 TRACKER_CHOICE = Declaration("fusion", "The tracking method.", choices=tuple(TRACKERS))
 
 
-def create_tracker(name: str = TRACKER_CHOICE.default, **settings: Any) -> Tracker:
+def create_tracker(name: str = TRACKER_CHOICE.default, **settings: Any) -> "NeuralTracker":
     """Load a tracker and warm it up. Any of its settings can be given as a keyword."""
     name = TRACKER_CHOICE.check("tracker", name)
     kind = TRACKERS[name]
     checked = kind.settings.from_values(settings)
-    tracker: Tracker = getattr(import_module(f"{__name__}.{name}"), kind.class_name)(checked)
+    tracker = getattr(import_module(f"{__name__}.{name}"), kind.class_name)(checked)
     tracker.warm_up()
     return tracker

@@ -65,8 +65,9 @@ class FusionTracker(NeuralTracker):
     def _step(self, frame: Array, seconds: float) -> Estimate:
         self._camera.wait(seconds)
         self._until_remembering -= 1
+        self._inspector.judge.rivals.other_targets = self._taken
         step = self._velocity * min(seconds, LONGEST_COAST)
-        surprise = self._glance and self._glance.find(frame, self._last.box.moved(step))
+        surprise = self._glance.find(frame, self._last.box.moved(step)) if self._glance else None
         if surprise is not None and self._glances < self._preset.glances:
             self._glances += 1
             box = self._carry(frame, step + surprise, seconds)
@@ -78,6 +79,10 @@ class FusionTracker(NeuralTracker):
         if self._belief.sure and self._uses("rivals"):
             self._scout.step(frame, box, self._sighting.log_odds, busy=not self._glances)
         return self._report(box, self._belief.score, self._velocity, self._spread, seconds)
+
+    def _recognises(self, frame: Array, box: Box) -> bool:
+        sighting = self._inspector.examine(frame, self._appearance.look(frame, box), box)
+        return self._belief.would_take(sighting.log_odds)
 
     def _carry(self, frame: Array, step: Array, seconds: float) -> Box:
         """The target looks as it did, so the last study's verdict stands."""

@@ -16,12 +16,19 @@ class TrackerSettings(Settings):
         "Where the backbone runs. auto takes a GPU if its warm-up pass agrees with the CPU.",
         choices=("auto", "cpu", "cuda"),
     )
+    gpu_runtime: str = setting(
+        "torch",
+        "What runs the networks on a GPU.",
+        choices=("torch", "cuda_graphs", "onnx_cuda", "tensorrt"),
+    )
     threads: int = setting(1, "CPU threads for ONNX Runtime, torch and OpenCV.", (1, 64))
     seed: int = setting(0, "The same seed gives the same track.", (0, 2**31 - 1))
     weights_dir: str = setting("", "Folder to read weights from. Empty: download once and cache.")
-    lost_after: float = setting(1.0, "Seconds out of sight until occluded becomes lost.", (0, 3600))
+    lost_after: float = setting(
+        1.0, "Seconds out of sight until occluded becomes lost.", (0, 3600), live=True
+    )
     give_up_after: float = setting(
-        30.0, "Seconds out of sight until the target is dropped. 0: never.", (0, 86400)
+        30.0, "Seconds out of sight until the target is dropped. 0: never.", (0, 86400), live=True
     )
 
 

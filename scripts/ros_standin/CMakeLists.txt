@@ -1,6 +1,6 @@
-# PyPI has no vision_msgs, so scripts/setup compiles this on a machine without ROS.
+# PyPI has no vision_msgs or tf2_msgs. scripts/setup copies this beside each one's msg folder.
 cmake_minimum_required(VERSION 3.21)
-project(vision_msgs)
+project(${PACKAGE})
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)

@@ -1,8 +1,8 @@
 <?xml version="1.0"?>
 <package format="3">
-  <name>vision_msgs</name>
+  <name>PACKAGE</name>
   <version>0.0.0</version>
-  <description>A wire-compatible stand-in for vision_msgs, for machines without ROS.</description>
+  <description>A wire-compatible stand-in, for machines without ROS.</description>
   <maintainer email="maintainers@deeptrack-ros.example">The deeptrack_ros maintainers</maintainer>
   <license>Apache-2.0</license>
   <buildtool_depend>ament_cmake</buildtool_depend>

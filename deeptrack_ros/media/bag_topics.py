@@ -1,0 +1,77 @@
+"""Chooses which of a bag's topics feed which of the tracker's inputs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from deeptrack_ros.errors import InputError
+from deeptrack_ros.media.messages import COMPRESSED_IMAGE, IMAGE, INPUTS
+from deeptrack_ros.settings import Settings, setting
+
+if TYPE_CHECKING:
+    from deeptrack_ros.media.bags import BagReader
+
+STORAGE_SUFFIXES = (".db3", ".mcap")
+NOT_A_CAMERA = ("depth", "debug_image")
+
+
+def is_bag(path: Path) -> bool:
+    return path.suffix.lower() in STORAGE_SUFFIXES or (path / "metadata.yaml").is_file()
+
+
+@dataclass(frozen=True)
+class BagSettings(Settings):
+    image_topic: str = setting("", "The bag's camera topic. Empty: its only one.")
+    tracker_name: str = setting(
+        "", "The recorded tracker whose boxes to use, such as /left/deeptrack. Empty: its only one."
+    )
+    detector_topic: str = setting("", "The bag's detector topic. Empty: use none.")
+
+
+def choose_topics(bag: "BagReader", settings: BagSettings, with_boxes: bool) -> dict[str, str]:
+    """The node's name for each topic that is to be played. The camera's comes first."""
+    topics = {_camera(bag, settings.image_topic): "image"}
+    if with_boxes:
+        topics |= _recorded_boxes(bag, settings.tracker_name)
+    if settings.detector_topic:
+        topics[named(bag, settings.detector_topic, INPUTS["detector"].type_name)] = "detector"
+    return topics
+
+
+def named(bag: "BagReader", given: str, *type_names: str) -> str:
+    choices, name = bag.of_type(*type_names), "/" + given.strip("/")
+    for candidate in (name, f"{name}/compressed", given):
+        if candidate in choices:
+            return candidate
+    raise InputError(
+        f"{bag.path} has no {type_names[0]} on {given}; it has: {', '.join(choices) or 'none'}"
+    )
+
+
+def _camera(bag: "BagReader", given: str) -> str:
+    if given:
+        return named(bag, given, IMAGE, COMPRESSED_IMAGE)
+    images = bag.of_type(IMAGE, COMPRESSED_IMAGE)
+    if not images:
+        raise InputError(f"{bag.path} has no images; its topics: {', '.join(bag.topics) or 'none'}")
+    cameras = [name for name in images if not any(word in name.lower() for word in NOT_A_CAMERA)]
+    copies = {f"{name}/compressed" for name in cameras}
+    cameras = [name for name in cameras if name not in copies]
+    if len(cameras) != 1:
+        raise InputError(f"choose the image topic of {bag.path} from: {', '.join(images)}")
+    return cameras[0]
+
+
+def _recorded_boxes(bag: "BagReader", given: str) -> dict[str, str]:
+    by_tracker: dict[str, dict[str, str]] = {}
+    for name, kind in INPUTS.items():
+        for topic in bag.of_type(kind.type_name):
+            tracker, _, last = topic.rpartition("/")
+            if name == f"~/{last}":
+                by_tracker.setdefault(tracker, {})[topic] = name
+    if not given and len(by_tracker) < 2:
+        return next(iter(by_tracker.values()), {})
+    if (name := "/" + given.strip("/")) not in by_tracker:
+        choices = ", ".join(by_tracker) or "none"
+        raise InputError(f"choose the tracker name of {bag.path} from: {choices}")
+    return by_tracker[name]

@@ -1,0 +1,137 @@
+"""The `bag_player` node: plays a bag to the tracker, one message at a time, and loses none."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from builtin_interfaces.msg import Time
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header, UInt64
+from vision_msgs.msg import Detection2DArray
+
+from deeptrack_ros.errors import DeeptrackError, InputError
+from deeptrack_ros.files import refuse_to_overwrite
+from deeptrack_ros.media.bag_topics import choose_topics, named
+from deeptrack_ros.media.bags import BagReader, BagWriter, Record
+from deeptrack_ros.media.encodings import ImageDecoder
+from deeptrack_ros.media.messages import COMPRESSED_IMAGE, DETECTIONS, IMAGE
+from deeptrack_ros.media.result_bag import DETECTIONS_TOPIC
+from deeptrack_ros.ros import process
+from deeptrack_ros.ros.image_output import image_message
+from deeptrack_ros.ros.messages import LATCHED, class_of
+from deeptrack_ros.ros.parameters import ConfiguredNode
+from deeptrack_ros.ros.settings import PlayerSettings
+
+NAME = "bag_player"
+TRACKER = "deeptrack"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+# Time for the far end to learn of a new match, and for the last answer to arrive.
+SETTLE_SECONDS = 1.0
+LONGEST_ANSWER = 120.0
+
+logger = logging.getLogger(__name__)
+
+
+class BagPlayer(ConfiguredNode):
+    def __init__(self, running: process.Process, closers: ExitStack) -> None:
+        super().__init__(NAME)
+        settings = self._settings = self.declare_settings(PlayerSettings)
+        self.refuse_other_parameters()
+        if not settings.bag:
+            raise InputError("name the bag to play, with bag:=PATH")
+        bag = self._bag = closers.enter_context(closing(BagReader(Path(settings.bag).expanduser())))
+        self._running, self._decoder = running, ImageDecoder()
+        self._outputs = {
+            topic: self.create_publisher(
+                Image if name == "image" else class_of(bag.topics[topic].msgtype),
+                name.replace("~", TRACKER),
+                10,
+            )
+            for topic, name in self._choose_topics().items()
+        }
+        self._clock_output = self.create_publisher(Clock, "/clock", 10)
+        self._handled: int | None = None
+        self._nanoseconds = 0
+        self.create_subscription(UInt64, f"{TRACKER}/handled", self._on_handled, LATCHED)
+        if settings.output:
+            self._record_to(Path(settings.output).expanduser(), closers)
+
+    def play(self) -> None:
+        logger.info("%s plays once the tracker is ready", ", ".join(self._outputs))
+        self._wait(lambda: self._handled is not None)
+        self._wait(lambda: all(o.get_subscription_count() for o in self._outputs.values()))
+        self._pause(SETTLE_SECONDS)
+        due, last = time.monotonic(), None
+        for record in self._bag.records(self._outputs):
+            if self._settings.rate and last:
+                due += (record.nanoseconds - last) * 1e-9 / self._settings.rate
+                self._pause(due - time.monotonic())
+            last = record.nanoseconds
+            try:
+                self._send(record)
+            except InputError as error:
+                logger.warning("skipped a message on %s: %s", record.topic, error)
+        self._pause(SETTLE_SECONDS)
+        logger.info("the bag has ended")
+
+    def _choose_topics(self) -> dict[str, str]:
+        bag, settings = self._bag, self._settings
+        topics = choose_topics(bag, settings, settings.recorded_boxes)
+        camera = next(iter(topics)).removesuffix("/compressed")
+        beside = f"{camera.rpartition('/')[0]}/camera_info"
+        if settings.camera_info_topic or beside in bag.of_type(CAMERA_INFO):
+            topics[named(bag, settings.camera_info_topic or beside, CAMERA_INFO)] = "camera_info"
+        if settings.depth_topic:
+            topics[named(bag, settings.depth_topic, IMAGE)] = "depth"
+        return topics
+
+    def _record_to(self, folder: Path, closers: ExitStack) -> None:
+        if folder.exists():
+            raise InputError(f"{folder} exists; choose another output")
+        refuse_to_overwrite([], self._bag.path, overwrite=False, bag=folder)
+        writer = closers.enter_context(closing(BagWriter(folder)))
+
+        def write(data: bytes) -> None:
+            writer.write_record(Record(DETECTIONS_TOPIC, DETECTIONS, self._nanoseconds, data))
+
+        self.create_subscription(Detection2DArray, f"{TRACKER}/detections", write, 1000, raw=True)
+
+    def _send(self, record: Record) -> None:
+        message = record.message()  # DDS would drop a damaged one, and no answer would come.
+        data = record.data
+        if record.type_name == COMPRESSED_IMAGE:
+            stamp = Time(sec=message.header.stamp.sec, nanosec=message.header.stamp.nanosec)
+            header = Header(stamp=stamp, frame_id=message.header.frame_id)
+            data = image_message(header, self._decoder.picture(message).decode())
+        self._nanoseconds, (sec, nanosec) = record.nanoseconds, divmod(record.nanoseconds, 10**9)
+        self._clock_output.publish(Clock(clock=Time(sec=sec, nanosec=nanosec)))
+        before, deadline = self._handled, time.monotonic() + LONGEST_ANSWER
+        self._outputs[record.topic].publish(data)
+        self._wait(lambda: self._handled != before or time.monotonic() > deadline)
+        if self._handled == before:
+            raise DeeptrackError(f"the tracker did not answer a message on {record.topic}")
+
+    def _on_handled(self, count: UInt64) -> None:
+        self._handled = count.data
+
+    def _pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0 and not self._running.stopping:
+            self._running.executor.spin_once(min(left, process.WAKE_SECONDS))
+
+    def _wait(self, condition: Callable[[], bool]) -> None:
+        self._running.spin(self, until=condition)
+        if self._running.stopping:
+            raise KeyboardInterrupt
+
+
+def _play(running: process.Process) -> None:
+    with ExitStack() as closers:
+        BagPlayer(running, closers).play()
+
+
+def main() -> int:
+    return process.run(NAME, _play)

@@ -1,0 +1,115 @@
+"""3D detections, a TF frame for each target, and markers for rviz."""
+
+import re
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped
+from std_msgs.msg import ColorRGBA, Header
+from tf2_msgs.msg import TFMessage
+from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray
+from visualization_msgs.msg import Marker, MarkerArray
+
+from deeptrack_ros.ros.messages import compose
+from deeptrack_ros.ros.wiring import Wiring
+from deeptrack_ros.targets.ranging import Position
+from deeptrack_ros.targets.target import Report
+from deeptrack_ros.types import Array
+
+TRAIL = 60
+# A target that is lost or removed fades from rviz by itself.
+LIFETIME = Duration(nanosec=500_000_000)
+# In standard deviations: the width of the ellipsoid that holds 95% of a 3D Gaussian.
+ELLIPSOID_95 = 2 * 2.796
+LABEL_HEIGHT, TRAIL_WIDTH = 0.1, 0.01
+
+Located = tuple[Report, Position]
+
+
+def frame_name(node_name: str, id: str) -> str:
+    """Different ids give different names, of letters, digits and underscores only."""
+    plain = re.sub(rb"[^A-Za-z0-9]", lambda match: b"_%02x" % match[0][0], id.encode())
+    return f"{node_name.lstrip('/')}/target_{plain.decode()}"
+
+
+class Outputs3D:
+    def __init__(self, wiring: Wiring) -> None:
+        self._name: str = wiring.node.get_fully_qualified_name()
+        self._detections = wiring.publisher(Detection3DArray, "~/detections_3d")
+        self._transforms = wiring.publisher(TFMessage, "/tf", 100)
+        self._markers = wiring.publisher(MarkerArray, "~/markers")
+        self._trails: dict[str, deque[Point]] = {}
+
+    def publish(self, header: Header, located: Sequence[Located]) -> None:
+        self._trails = {r.id: self._trails.get(r.id, deque(maxlen=TRAIL)) for r, _ in located}
+        if not located:
+            return
+        detections = [_detection(header, *pair) for pair in located]
+        self._detections.publish(Detection3DArray(header=header, detections=detections))
+        if header.frame_id:  # tf2 refuses a transform with no parent, loudly.
+            transforms = [self._transform(header, *pair) for pair in located]
+            self._transforms.publish(TFMessage(transforms=transforms))
+        if self._markers.get_subscription_count():
+            markers = [marker for pair in located for marker in self._draw(header, *pair)]
+            self._markers.publish(MarkerArray(markers=markers))
+
+    def _transform(self, header: Header, report: Report, position: Position) -> TransformStamped:
+        translation = compose.xyz("Vector3", position.point)
+        return TransformStamped(
+            header=header,
+            child_frame_id=frame_name(self._name, report.id),
+            transform=Transform(translation=translation, rotation=Quaternion(w=1.0)),
+        )
+
+    def _draw(self, header: Header, report: Report, position: Position) -> list[Marker]:
+        point, size, covariance = position
+        trail = self._trails[report.id]
+        trail.append(compose.xyz("Point", point))
+
+        def marker(kind: int, place: Array, scale: Any, alpha: float, **fields: Any) -> Marker:
+            return Marker(
+                header=header,
+                ns=frame_name(self._name, report.id),
+                id=kind,
+                type=kind,
+                pose=compose.pose(place),
+                scale=compose.xyz("Vector3", scale),
+                color=ColorRGBA(r=0.25, g=0.85, b=0.3, a=alpha),
+                lifetime=LIFETIME,
+                **fields,
+            )
+
+        variances, axes = np.linalg.eigh(covariance)
+        uncertainty = marker(Marker.SPHERE, point, ELLIPSOID_95 * np.sqrt(variances.clip(0)), 0.6)
+        uncertainty.pose.orientation = _quaternion(axes * np.sign(np.linalg.det(axes)))
+        above = point - (0, size[1] / 2 + LABEL_HEIGHT, 0)
+        text = f"{report.class_id} {report.id} {np.linalg.norm(point):.2f} m".lstrip()
+        return [
+            marker(Marker.CUBE, point, size, 0.3),
+            marker(Marker.TEXT_VIEW_FACING, above, (0, 0, LABEL_HEIGHT), 1.0, text=text),
+            marker(
+                Marker.LINE_STRIP, np.zeros(3), (TRAIL_WIDTH, 0), 1.0, points=[trail[0], *trail]
+            ),
+            uncertainty,
+        ]
+
+
+def _detection(header: Header, report: Report, position: Position) -> Detection3D:
+    point, size, covariance = position
+    return Detection3D(
+        header=header,
+        results=[compose.result(report, point, covariance)],
+        bbox=BoundingBox3D(center=compose.pose(point), size=compose.xyz("Vector3", size)),
+        id=report.id,
+    )
+
+
+def _quaternion(rotation: Array) -> Quaternion:
+    turn = cv2.Rodrigues(np.ascontiguousarray(rotation))[0].ravel()
+    angle = np.linalg.norm(turn)
+    x, y, z = (turn * np.sinc(angle / (2 * np.pi)) / 2).tolist()
+    return Quaternion(x=x, y=y, z=z, w=float(np.cos(angle / 2)))

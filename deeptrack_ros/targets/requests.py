@@ -1,0 +1,53 @@
+"""Boxes that wait to be started on. A flood of them leaves no more than there can be targets."""
+
+import itertools
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from deeptrack_ros.boxes import as_box, clip_to_frame
+from deeptrack_ros.errors import InputError
+from deeptrack_ros.limits import check_name
+from deeptrack_ros.targets.history import History, Shot
+from deeptrack_ros.types import Box
+
+
+@dataclass(eq=False)
+class Request:
+    box: Box
+    id: str = ""
+    """Empty: replace all targets, under a new id."""
+    class_id: str = ""
+    stamp: float = 0.0
+    """Of the frame that the box was drawn on. 0: the newest."""
+    shot: Shot | None = None
+    replaces_all: bool = False
+
+    def bind(self, history: History) -> Shot | None:
+        """Find the frame, if it has come, and check the box against it."""
+        if self.shot is None and (shot := history.find(self.stamp)):
+            self.box, self.shot = clip_to_frame(self.box, shot.picture.size), shot
+        return self.shot
+
+
+class RequestQueue:
+    def __init__(self) -> None:
+        self.waiting: dict[str, Request] = {}
+        self._ids: Iterator[str] = map(str, itertools.count(1))
+
+    def add(self, request: Request, history: History, current: Collection[str], most: int) -> None:
+        """`current` are the targets' ids. An InputError changes nothing."""
+        check_name("the id", request.id)
+        check_name("the class_id", request.class_id)
+        request.box = as_box(request.box)
+        request.bind(history)
+        if not request.id:
+            request.id = next(id for id in self._ids if id not in current)
+            request.replaces_all, self.waiting = True, {}
+        replaced = any(r.replaces_all for r in (*self.waiting.values(), request))
+        kept = {*self.waiting, *(() if replaced else current)}
+        if request.id not in kept and len(kept) >= most:
+            raise InputError(f"there are {len(kept)} targets already, and max_targets is {most}")
+        if earlier := self.waiting.get(request.id):
+            request.replaces_all = earlier.replaces_all
+            request.class_id = request.class_id or earlier.class_id
+        self.waiting[request.id] = request
