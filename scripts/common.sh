@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
 # The ROS wheels leave this mark for child processes; one from another venv would mislead ours.
 unset _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# launch_pytest does not work with pytest 8.4 or later.
+test_tools=('pytest>=7,<8.4' pyyaml)
 
 say() { echo "deeptrack: $*" >&2; }
 
@@ -16,11 +18,4 @@ apt_install() {
   { "${as_root[@]}" apt-get update -qq &&
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null; } ||
     { say "could not install $*; install them, then run this again"; return 1; }
-}
-
-# Keeps DDS on this machine, and apart from any robot that runs on it.
-isolate_dds() {
-  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((RANDOM % 60 + 40))
-  unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
-  [ "${ROS_DISTRO:-}" != humble ] || export ROS_LOCALHOST_ONLY=1
 }

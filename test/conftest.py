@@ -5,12 +5,9 @@ import pytest
 
 from deeptrack_ros import create_tracker
 from deeptrack_ros.evaluation.datasets import find_sequences
+from deeptrack_ros.ros.isolation import isolate_dds
 
-# Before rclpy starts: DDS stays on this machine, apart from anything else that runs on it.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)
-if os.environ.get("ROS_DISTRO") == "humble":
-    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+isolate_dds()
 # Jazzy otherwise sends a wrongly typed field as garbage.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 

@@ -54,3 +54,19 @@ def write_video(path, count, rate=30):
 
 def rows_of(numbers):
     return "".join("{:.1f},{:.1f},{:.1f},{:.1f}\n".format(*box(number)) for number in numbers)
+
+
+def with_robots(*boxes, tints=(0, 0, 0)):
+    """The empty scene at half size, with a robot in each box; later ones stand in front."""
+    image = frame(270).copy()
+    image[:, 160:220] = image[:, 90:150]  # No pillar.
+    x, y, w, h = (round(value) for value in TRUTH[60])
+    robot, empty = (scene.render(number)[y : y + h, x : x + w] for number in (60, 270))
+    outline = (robot != empty).any(2).astype(np.uint8)
+    for (x, y, width, height), tint in zip(boxes, tints, strict=False):
+        placing = np.array([[width / w, 0, x], [0, height / h, y]])
+        layer, mask = (
+            cv2.warpAffine(a, placing, (320, 240)) for a in (np.roll(robot, tint, 2), outline)
+        )
+        cv2.copyTo(layer, mask, image)
+    return image

@@ -13,13 +13,14 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
-from std_msgs.msg import Header, String
-from vision_msgs.msg import Detection2D, Detection2DArray
+from std_msgs.msg import Header, String, UInt64
+from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
-from deeptrack_ros.ros.messages import LATCHED
+from deeptrack_ros.ros.messages import LATCHED, detection_of_box
+from deeptrack_ros.types import Box
 
 # Only a failing test waits this long.
-PATIENCE = 90
+PATIENCE = 25
 _namespaces = itertools.count()
 
 
@@ -28,13 +29,30 @@ def roi_of_box(box):
     return RegionOfInterest(x_offset=x, y_offset=y, width=w, height=h)
 
 
+def detection(box, class_id="", score=0.9, header=None, id=""):
+    message, result = (
+        detection_of_box(Box(*box), header or Header(), id),
+        ObjectHypothesisWithPose(),
+    )
+    result.hypothesis.class_id, result.hypothesis.score = class_id, score
+    message.results.append(result)
+    return message
+
+
+def raw_image(pixels, encoding, header):
+    (height, width), data = pixels.shape[:2], array.array("B", pixels.tobytes())
+    step = len(data) // height
+    return Image(header=header, width=width, height=height, step=step, encoding=encoding, data=data)
+
+
 class Rig:
     def __init__(self, folder):
         self.namespace = f"/test{next(_namespaces)}"
         self._log = folder / "log.txt"
         self._processes = []
         self._stamps = itertools.count(30)
-        self.camera = None
+        self._inputs = {}
+        self.camera = self._handled = None
 
     def __enter__(self):
         self._context = rclpy.Context()
@@ -90,29 +108,51 @@ class Rig:
     def open_camera(self, topic="image", kind=Image, reliability=ReliabilityPolicy.RELIABLE):
         if self.camera:
             self.node.destroy_publisher(self.camera)
-        qos = QoSProfile(depth=100, reliability=reliability)
-        self.camera = self.node.create_publisher(kind, topic, qos)
-        self.wait(self.camera.get_subscription_count)
-        self.pause(0.3)
+        self.camera = self.publisher(kind, topic, QoSProfile(depth=100, reliability=reliability))
 
-    def message_of(self, frame):
+    def publisher(self, kind, topic, qos=100):
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.wait(publisher.get_subscription_count)
+        self.pause(0.3)
+        return publisher
+
+    def next_header(self):
         header = Header(frame_id="eye")
         header.stamp.sec, header.stamp.nanosec = divmod(next(self._stamps) * 10**9 // 30, 10**9)
+        return header
+
+    def message_of(self, frame, header=None):
+        header = header or self.next_header()
         if self.camera.msg_type is CompressedImage:
             data = array.array("B", cv2.imencode(".jpg", frame)[1].tobytes())
             return CompressedImage(header=header, format="jpeg", data=data)
-        height, width = frame.shape[:2]
-        data = array.array("B", frame.tobytes())
-        return Image(
-            header=header, width=width, height=height, step=3 * width, encoding="bgr8", data=data
-        )
+        return raw_image(frame, "bgr8", header)
 
-    def show(self, frame):
+    def show(self, frame, header=None):
         """Publish a frame, and return the detections that answer it."""
-        message = self.message_of(frame)
+        return self.answer_to(self.message_of(frame, header))
+
+    def answer_to(self, message):
+        before = len(self.arrays)
         self.camera.publish(message)
-        self.wait(lambda: self.arrays and self.arrays[-1].header == message.header)
+        self.wait(lambda: len(self.arrays) > before and self.arrays[-1].header == message.header)
         return self.arrays[-1].detections
+
+    def send(self, topic, message):
+        """Publish on one of the node's inputs, and wait until it has dealt with that."""
+        if self._handled is None:
+            self._handled = self.listen(UInt64, "deeptrack/handled", LATCHED)
+            self.wait(lambda: self._handled)
+            self.pause(0.3)
+        if topic not in self._inputs:
+            self._inputs[topic] = self.publisher(type(message), topic)
+        self.pause(0.005)
+        before = self._handled[-1].data
+        self._inputs[topic].publish(message)
+        self.wait(lambda: self._handled[-1].data > before)
+
+    def choose(self, box, id="", class_id="", header=None):
+        self.send("deeptrack/init_detection", detection(box, class_id, header=header, id=id))
 
     def send_box(self, box, expect="following target"):
         before = self.log.count(expect)
@@ -120,10 +160,11 @@ class Rig:
         self.wait(lambda: self.log.count(expect) > before)
 
     def call(self, kind, name, **request):
-        client = self.node.create_client(kind, name)
-        self.wait(client.service_is_ready)
-        self.pause(0.3)
-        answer = client.call_async(kind.Request(**request))
+        if name not in self._inputs:
+            self._inputs[name] = self.node.create_client(kind, name)
+            self.wait(self._inputs[name].service_is_ready)
+            self.pause(0.3)
+        answer = self._inputs[name].call_async(kind.Request(**request))
         self.wait(answer.done)
         return answer.result()
 

@@ -21,38 +21,43 @@ def message(pixels, encoding, padding=0, **changes):
     return SimpleNamespace(**fields | changes)
 
 
-def mosaic(order):
-    pixels = np.empty_like(GREY)
+def mosaic(image, order):
+    pixels = np.empty_like(image[..., 0])
     for (row, column), colour in zip(np.ndindex(2, 2), order, strict=True):
-        pixels[row::2, column::2] = BGR[row::2, column::2, "bgr".index(colour)]
+        pixels[row::2, column::2] = image[row::2, column::2, "bgr".index(colour)]
     return pixels
 
 
-def uyvy():
-    blue, green, red = BGR.transpose(2, 0, 1).astype(float)
+def uyvy(image):
+    blue, green, red = image.transpose(2, 0, 1).astype(float)
     luma = 0.299 * red + 0.587 * green + 0.114 * blue
     chroma = 128 + 0.496 * (blue - luma)
     chroma[:, 1::2] = 128 + 0.627 * (red - luma)[:, 1::2]
     return np.dstack([chroma, 16 + 0.859 * luma]).round().astype(np.uint8)
 
 
-CASES = {
-    **dict.fromkeys(["bgr8", "8UC3"], BGR),
-    "rgb8": BGR[..., ::-1],
-    "bgra8": np.dstack([BGR, GREY]),
-    "rgba8": np.dstack([BGR[..., ::-1], GREY]),
-    **dict.fromkeys(["mono8", "8UC1"], GREY),
-    **{f"bayer_{order}8": mosaic(order) for order in ("rggb", "bggr", "gbrg", "grbg")},
-    **dict.fromkeys(["yuv422", "uyvy"], uyvy()),
-    **dict.fromkeys(["yuv422_yuy2", "yuyv"], uyvy()[..., ::-1]),
-}
+def encodings_of(image):
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    return {
+        **dict.fromkeys(["bgr8", "8UC3"], image),
+        "rgb8": image[..., ::-1],
+        "bgra8": np.dstack([image, grey]),
+        "rgba8": np.dstack([image[..., ::-1], grey]),
+        **dict.fromkeys(["mono8", "8UC1"], grey),
+        **{f"bayer_{order}8": mosaic(image, order) for order in ("rggb", "bggr", "gbrg", "grbg")},
+        **dict.fromkeys(["yuv422", "uyvy"], uyvy(image)),
+        **dict.fromkeys(["yuv422_yuy2", "yuyv"], uyvy(image)[..., ::-1]),
+    }
+
+
+CASES = encodings_of(BGR)
 
 
 @pytest.mark.parametrize("padding", [0, 1])
 @pytest.mark.parametrize("encoding", CASES)
 def test_every_encoding_gives_the_plain_image(encoding, padding):
     decoded = ImageDecoder().picture(message(CASES[encoding], encoding, padding)).decode()
-    expected = np.dstack([GREY] * 3) if CASES[encoding] is GREY else BGR
+    expected = np.dstack([GREY] * 3) if encoding in ("mono8", "8UC1") else BGR
     assert np.abs(decoded - expected.astype(int)).mean() < 1
 
 

@@ -14,13 +14,20 @@ from deeptrack_ros.parts.swarm import Swarm
 from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
 from deeptrack_ros.targets.settings import SessionSettings
+from deeptrack_ros.trackers.presets import PRESETS
 from deeptrack_ros.types import Box, Picture
+
+
+@pytest.fixture(scope="module", params=PRESETS)
+def any_preset(request):
+    return create_tracker(device="cpu", preset=request.param)
+
 
 BLACK = np.zeros_like(frame(0))
 
 
-def test_the_demo_scene(fusion):
-    estimates = follow(fusion, map(scene.render, range(scene.FRAMES)), TRUTH[0])
+def test_the_demo_scene(any_preset):
+    estimates = follow(any_preset, map(scene.render, range(scene.FRAMES)), TRUTH[0])
     in_sight = np.array([scene.share_in_sight(number) for number in range(scene.FRAMES)])
     visible = np.array([estimate.visible for estimate in estimates])
 
@@ -53,9 +60,9 @@ def with_twin(number, twin_x):
 
 
 @pytest.mark.parametrize("twin_x", [20, 250])
-def test_a_look_alike_that_stays_is_not_taken_for_the_target_that_left(fusion, twin_x):
+def test_a_look_alike_that_stays_is_not_taken_for_the_target_that_left(any_preset, twin_x):
     numbers = [*range(20, 90), *[270] * 60, *range(360, 380)]
-    estimates = follow(fusion, (with_twin(number, twin_x) for number in numbers), box(20))
+    estimates = follow(any_preset, (with_twin(number, twin_x) for number in numbers), box(20))
 
     assert mean_iou(estimates[:70], [box(number) for number in numbers[:70]]) > 0.75
     assert not any(estimate.visible for estimate in estimates[72:130])

@@ -10,12 +10,14 @@ launch_pytest = pytest.importorskip(
 )
 
 from ament_index_python.packages import get_packages_with_prefixes  # noqa: E402
+from bag_making import make_bag  # noqa: E402
 from helpers import box, frame, iou  # noqa: E402
 from launch.actions import IncludeLaunchDescription  # noqa: E402
 from launch.launch_description_sources import PythonLaunchDescriptionSource  # noqa: E402
 from rcl_interfaces.srv import GetParameters  # noqa: E402
 from sensor_msgs.msg import CompressedImage  # noqa: E402
 
+from deeptrack_ros.evaluation.comparison import read_result  # noqa: E402
 from deeptrack_ros.media.messages import box_of_detection  # noqa: E402
 from launch import LaunchDescription  # noqa: E402
 
@@ -67,3 +69,20 @@ def test_demo_follows_the_scenes_robot(rig):
     rig.watch_tracker()
     rig.wait(lambda: len(rig.singles) > 30)
     assert rig.singles[30].bbox.center.position.x > rig.singles[0].bbox.center.position.x + 20
+
+
+@launch_pytest.fixture
+def replay_launch(rig, tmp_path):
+    make_bag(tmp_path / "in", compressed=True)
+    return including(
+        "replay.launch.py",
+        namespace=rig.namespace,
+        bag=str(tmp_path / "in"),
+        output=str(tmp_path / "out"),
+    )
+
+
+@pytest.mark.launch(fixture=replay_launch)
+def test_replay_binds_the_recorded_roi_to_its_frame(rig, tmp_path):
+    rig.wait((tmp_path / "out/metadata.yaml").exists)
+    assert [list(frame) for frame in read_result(tmp_path / "out").values()][4:6] == [[], ["1"]]

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from deeptrack_ros.cli.options import add_setting_options, given_settings
+from deeptrack_ros.cli.options import add_setting_options, given_settings, positive
 from deeptrack_ros.errors import InputError, SettingError
 from deeptrack_ros.evaluation import report
 from deeptrack_ros.evaluation.datasets import find_sequences
@@ -37,9 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--peer-weights", metavar="DIR", type=Path, help="The ONNX files for nano and vit.")
     add("--protocol", type=str.lower, choices=PROTOCOLS, help="Default: ope.", **several)
     add("--sequences", metavar="NAME", help="Only these; * matches any text.", **several)
-    add("--frames", type=_positive, help="Only the first so many frames of each sequence.")
-    add("--seeds", type=_positive, default=1, help="Average over so many seeds, from --seed on.")
-    add("--jobs", type=_positive, default=1, help="Processes to run at once.")
+    add("--frames", type=positive, help="Only the first so many frames of each sequence.")
+    add("--seeds", type=positive, default=1, help="Average over so many seeds, from --seed on.")
+    add("--jobs", type=positive, default=1, help="Processes to run at once.")
     add("--by-sequence", action="store_true", help="Print each sequence's score too.")
     add("--output", type=Path, default=Path("results"), help="Results already here are reused.")
     add_setting_options(parser)
@@ -133,9 +133,3 @@ def _write_report(
     for protocol, by_label in summaries.items():
         if protocol != "interruption":
             save_plots(protocol, by_label, folder)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
-    return int(text)

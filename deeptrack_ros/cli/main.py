@@ -6,10 +6,16 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from deeptrack_ros.cli import compare, evaluate, fetch_weights, track
+from deeptrack_ros.cli import bench, compare, evaluate, fetch_weights, track
 from deeptrack_ros.errors import DeeptrackError
 
-COMMANDS = {"track": track, "compare": compare, "eval": evaluate, "fetch-weights": fetch_weights}
+COMMANDS = {
+    "track": track,
+    "compare": compare,
+    "eval": evaluate,
+    "bench": bench,
+    "fetch-weights": fetch_weights,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,3 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("deeptrack: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -33,6 +33,12 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return _given(arguments, _declarations())
 
 
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+    return int(text)
+
+
 def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     values = {name: getattr(arguments, name) for name in names}
     return {name: value for name, value in values.items() if value is not None}

@@ -70,7 +70,7 @@ def tables(protocol: str, summaries: dict[str, Summary], by_sequence: bool) -> I
         [label, str(s["overall"]["sequence_count"]), *(_cell(s["overall"], key) for key in keys)]
         for label, s in summaries.items()
     ]
-    yield _table([protocol, "Sequences", *(HEADINGS[key][0] for key in keys)], rows)
+    yield markdown_table([protocol, "Sequences", *(HEADINGS[key][0] for key in keys)], rows)
 
     main = "auc" if "auc" in keys else "recovered"
     for group in ("attributes", "sequences") if by_sequence else ("attributes",):
@@ -80,14 +80,14 @@ def tables(protocol: str, summaries: dict[str, Summary], by_sequence: bool) -> I
             for name in names
         ]
         if rows:
-            yield _table([f"{HEADINGS[main][0]} by {group[:-1]}", *summaries], rows)
+            yield markdown_table([f"{HEADINGS[main][0]} by {group[:-1]}", *summaries], rows)
 
 
 def _cell(measures: dict[str, Any], key: str) -> str:
     return "-" if measures.get(key) is None else format(measures[key], HEADINGS[key][1])
 
 
-def _table(headings: list[str], rows: list[list[str]]) -> str:
+def markdown_table(headings: list[str], rows: list[list[str]]) -> str:
     cells = [[cell.replace("|", r"\|") for cell in row] for row in (headings, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])

@@ -1,8 +1,10 @@
 """What one target looks like, and how well each place in a window matches that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from deeptrack_ros.features.crop import crop
@@ -10,6 +12,7 @@ from deeptrack_ros.features.runtimes import Runtime
 from deeptrack_ros.parts.colour import ColourModel, colour_bins
 from deeptrack_ros.parts.hierarchy import FilterHierarchy, LayerRecipe
 from deeptrack_ros.parts.response import Response
+from deeptrack_ros.parts.texture import TextureModel
 from deeptrack_ros.types import Array, Box
 
 # The window's side, in target sizes.
@@ -21,8 +24,8 @@ LAYERS = (
     LayerRecipe(channels=32, sigma=0.12, rate=0.02),
     LayerRecipe(channels=64, sigma=0.25, rate=0.015),
 )
-# Of the three layers, and of colour.
-WEIGHTS = (0.24, 0.24, 0.24, 0.28)
+# Of each layer's filter, of each deep layer's texture model, and of colour.
+FILTER_WEIGHT, TEXTURE_WEIGHT, COLOUR_WEIGHT = 0.195, 0.09, 0.225
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +33,24 @@ class Look:
     """One window of one frame, after its one backbone pass."""
 
     response: Response
+    maps: list[Tensor]
     samples: list[Tensor]
     bins: Array
 
 
 class Appearance:
     def __init__(
-        self, backbone: Runtime, side: int, frame: Array, box: Box, with_colour: bool
+        self, backbone: Runtime, side: int, frame: Array, box: Box, uses: Callable[[str], bool]
     ) -> None:
         self._backbone, self._side = backbone, side
-        weights = np.array(WEIGHTS) * (1, 1, 1, with_colour)
-        self._weights = (weights / weights.sum()).astype(np.float32)
+        weights = [FILTER_WEIGHT] * 3 + [TEXTURE_WEIGHT * uses("texture")] * 2
+        self._weights = np.array([*weights, COLOUR_WEIGHT * uses("colour")], np.float32)
+        self._weights /= self._weights.sum()
         stretch = np.clip((box.w / box.h) ** ((1 - SQUARING) / 2), 0.5, 2)
         self._extent = np.array([stretch, 1 / stretch]) / WINDOW
         maps, bins = self._features(frame, self._window_around(box))
         self._filters = FilterHierarchy(maps, self._extent, LAYERS)
+        self._textures = [TextureModel(m, self._extent, maps[0].shape[-1]) for m in maps[1:]]
         self.colour = ColourModel(bins, np.full(2, len(bins) / 2), self._extent * len(bins))
 
     def _window_around(self, box: Box) -> Box:
@@ -57,14 +63,18 @@ class Appearance:
         maps, bins = self._features(frame, region)
         samples = self._filters.sample(maps)
         colour = self.colour.respond(bins, self._extent * len(bins))[::2, ::2]
-        evidence = np.concatenate([self._filters.respond(samples), colour[None]])
+        textures = [t.respond(m)[None] for t, m in zip(self._textures, maps[1:], strict=True)]
+        deep = torch.cat([self._filters.respond(samples), *textures]).cpu().numpy()
+        evidence = np.concatenate([deep, colour[None]])
         total = np.einsum("k,kij->ij", self._weights, evidence)
-        return Look(Response(total, region), samples, bins)
+        return Look(Response(total, region), maps, samples, bins)
 
-    def learn(self, look: Look, centre: Array, pace: float) -> None:
+    def learn(self, look: Look, centre: Array) -> None:
         region, side = look.response.region, len(look.bins)
         offset = (centre - region.centre) / region.size
-        self._filters.learn(look.samples, offset, pace)
+        self._filters.learn(look.samples, offset)
+        for texture, maps in zip(self._textures, look.maps[1:], strict=True):
+            texture.learn(maps, offset)
         self.colour.learn(look.bins, (offset + 0.5) * side, self._extent * side)
 
     def _features(self, frame: Array, region: Box) -> tuple[list[Tensor], Array]:

@@ -7,8 +7,11 @@ CARRY, CARRY_LIMIT = 0.3, 3.0
 SURE = 2.0
 HOPELESS = -3.5
 # Once the trail is broken, evidence counts only beyond this share of what the target usually gave.
-DOUBT_SHARE, LEAST_DOUBT = 0.45, 1.0
-CROWDED_SHARE = 0.6
+# The share grows up to FAR target sizes from the last sighting, and where there are look-alikes.
+NEAR_SHARE, FAR_SHARE, CROWDED_SHARE, FAR = 0.25, 0.5, 0.1, 3.0
+LEAST_DOUBT = 0.5
+# After so many seconds out of sight, the trail is broken anyway.
+COLD = 0.5
 FIRST_USUAL, USUAL_RATE = 4.0, 0.03
 TYPICAL_MARGIN = 1.3
 # Another place must beat the one that is followed by this much, and meet this share of the doubt.
@@ -50,9 +53,10 @@ class Belief:
     def break_trail(self) -> None:
         self._trail_broken = True
 
-    def update(self, evidence: float) -> None:
+    def update(self, evidence: float, distance: float, hidden_for: float) -> None:
+        """`distance` is from the last sighting, in target sizes."""
         carried = max(-CARRY_LIMIT, min(self._log_odds, CARRY_LIMIT))
-        doubt = self._doubt if self._trail_broken else 0.0
+        doubt = self._doubt(distance) if self._trail_broken or hidden_for > COLD else 0.0
         self._log_odds = CARRY * carried + (1 - CARRY) * (evidence - doubt)
         if self.visible:
             self._usual += USUAL_RATE * (evidence - self._usual)
@@ -61,14 +65,14 @@ class Belief:
             self.break_trail()
 
     def would_take(self, evidence: float) -> bool:
-        return evidence > (0 if self.visible else self._doubt)
+        return evidence > (0 if self.visible else self._doubt(FAR))
 
     def prefers(self, elsewhere: float, here: float, hidden_for: float) -> bool:
         """Whether to leave the place that is followed, given the evidence at both."""
         nothing_to_lose = self.hopeless and hidden_for >= WAIT
-        least = HOPELESS + 1 if nothing_to_lose else SWITCH_SHARE * self._doubt
+        least = HOPELESS + 1 if nothing_to_lose else SWITCH_SHARE * self._doubt(FAR / 2)
         return elsewhere > max(here + SWITCH_MARGIN, least)
 
-    @property
-    def _doubt(self) -> float:
-        return max((CROWDED_SHARE if self.crowded else DOUBT_SHARE) * self._usual, LEAST_DOUBT)
+    def _doubt(self, distance: float) -> float:
+        share = NEAR_SHARE + (FAR_SHARE - NEAR_SHARE) * min(distance / FAR, 1)
+        return max((share + CROWDED_SHARE * self.crowded) * self._usual, LEAST_DOUBT)

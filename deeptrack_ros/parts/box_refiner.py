@@ -41,7 +41,7 @@ class BoxRefiner:
     def examine(self, frame: Array, rough: Box) -> Opinion:
         image = crop(frame, Box.around(rough.centre, rough.size * CONTEXT), SIDE, SIDE)
         answer, keys, fine_keys = self._runtime(image[None], *self._memories)
-        left, top, right, bottom, presence, fit = answer[0].tolist()
+        left, top, right, bottom, presence, fit = answer[0].cpu().tolist()
         shift = np.array([left + right, top + bottom]) / 2
         stretch = np.array([right - left, bottom - top]).clip(1 / CONTEXT, CONTEXT)
         box = Box.around(rough.centre + shift * rough.size, rough.size * stretch)

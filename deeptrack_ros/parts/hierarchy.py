@@ -74,7 +74,7 @@ class FilterHierarchy:
     def sample(self, maps: Sequence[Tensor]) -> list[Tensor]:
         return [layer.sample(m) for layer, m in zip(self._layers, maps, strict=True)]
 
-    def respond(self, samples: Sequence[Tensor]) -> Array:
+    def respond(self, samples: Sequence[Tensor]) -> Tensor:
         """Each layer's response on the finest grid, interpolated by padding its spectrum."""
         side = self._side
         spectra = samples[0].new_zeros(len(samples), side, side // 2 + 1)
@@ -83,13 +83,13 @@ class FilterHierarchy:
             spectrum = layer.filter.respond(sample) * (side / (2 * half)) ** 2
             padded[:half, :half] = spectrum[:half, :half]
             padded[1 - half :, :half] = spectrum[1 - half :, :half]
-        return torch.fft.irfft2(spectra, (side, side)).cpu().numpy()
+        return torch.fft.irfft2(spectra, (side, side))
 
-    def learn(self, samples: Sequence[Tensor], offset: Array, pace: float) -> None:
+    def learn(self, samples: Sequence[Tensor], offset: Array) -> None:
         """Learn the target at `offset` from the window's centre."""
         self._lessons += 1
         for layer, sample in zip(self._layers, samples, strict=True):
-            layer.filter.learn(layer.centred(sample, offset), layer.recipe.rate * pace)
+            layer.filter.learn(layer.centred(sample, offset), layer.recipe.rate)
         if self._lessons % SOLVE_EVERY == 0:
             self._solve()
 

@@ -50,6 +50,11 @@ class Search:
         """
         self.last_seen = blend(self.last_seen, box, 1.0, SIZE_RATE if clearly else 0.0)
 
+    def distance_to(self, box: Box) -> float:
+        """From the last sighting, in target sizes."""
+        last = self.last_seen
+        return math.dist(box.centre, last.centre) / math.sqrt(last.w * last.h)
+
     def propose(self, frame: Array, watched: list[Box], hidden_for: float) -> Box:
         """The best place yet to be tried. What is `watched` is known already, and left out."""
         whole, last = frame_size(frame), self.last_seen

@@ -31,7 +31,7 @@ class SizeFilter:
     """The scale filter of Danelljan et al. (DSST), with a second one for the aspect."""
 
     def __init__(self, frame: Array, box: Box, device: torch.device) -> None:
-        self._device = device
+        self._window = hann_window(1, STEPS, device)
         self._log_steps = np.log([[SCALE_STEP, SCALE_STEP], [ASPECT_STEP, 1 / ASPECT_STEP]])
         self._to_steps = np.linalg.inv(self._log_steps)
         ladder = np.arange(STEPS) - STEPS // 2
@@ -39,7 +39,6 @@ class SizeFilter:
         self._reach = factors.max()
         self._across, self._down = (self._resamplers(f / self._reach) for f in factors.T)
         self._gradients = GradientHistograms(PATCH, PATCH, device)
-        self._window = hann_window(1, STEPS, device)
         self._frequencies = torch.fft.rfftfreq(STEPS, device=device) * (2j * math.pi)
         label = gaussian_label(1, STEPS, SIGMA, device)
         self._filters = [CorrelationFilter(s, label, REGULARISER) for s in self._sample(frame, box)]
@@ -76,7 +75,7 @@ class SizeFilter:
         """For each of the two ladders, a spectrum with one channel for each gradient feature."""
         region = Box.around(box.centre, box.size * CONTEXT * self._reach)
         grey = cv2.cvtColor(crop(frame, region, SOURCE, SOURCE), cv2.COLOR_BGR2GRAY)
-        source = torch.from_numpy(grey).to(self._device).float()
+        source = self._window.new_tensor(grey)
         features = self._gradients(self._down @ source @ self._across.mT)
         ladders = features.view(2, STEPS, -1).mT
         return torch.fft.rfft(ladders * self._window)[:, :, None]
@@ -87,4 +86,4 @@ class SizeFilter:
         centres = (np.arange(PATCH) + 0.5 - PATCH / 2) * steps + SOURCE / 2 - 0.5
         distances = np.abs(centres[..., None] - np.arange(SOURCE))
         weights = np.clip(1 - distances / np.maximum(steps[..., None], 1), 0, None)
-        return torch.tensor(weights / weights.sum(-1, keepdims=True)).float().to(self._device)
+        return self._window.new_tensor(weights / weights.sum(-1, keepdims=True))

@@ -26,7 +26,7 @@ class Views:
     def distances(self, view: Tensor) -> tuple[float, float]:
         """The cosine distance to the nearest view of the target, and to the nearest of a rival."""
         cosines = self._stored @ (view * self._weights).flatten()
-        distances = (1 + NOISE - cosines).tolist()
+        distances = (1 + NOISE - cosines).cpu().tolist()
         return min(distances[: 1 + KEPT]), min(distances[1 + KEPT :])
 
     def add_own(self, view: Tensor) -> None:

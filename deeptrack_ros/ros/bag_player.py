@@ -1,6 +1,7 @@
 """The `bag_player` node: plays a bag to the tracker, one message at a time, and loses none."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -63,18 +64,18 @@ class BagPlayer(ConfiguredNode):
         logger.info("%s plays once the tracker is ready", ", ".join(self._outputs))
         self._wait(lambda: self._handled is not None)
         self._wait(lambda: all(o.get_subscription_count() for o in self._outputs.values()))
-        self._pause(SETTLE_SECONDS)
+        self._wait(seconds=SETTLE_SECONDS)
         due, last = time.monotonic(), None
         for record in self._bag.records(self._outputs):
             if self._settings.rate and last:
                 due += (record.nanoseconds - last) * 1e-9 / self._settings.rate
-                self._pause(due - time.monotonic())
+                self._wait(seconds=due - time.monotonic())
             last = record.nanoseconds
             try:
                 self._send(record)
             except InputError as error:
                 logger.warning("skipped a message on %s: %s", record.topic, error)
-        self._pause(SETTLE_SECONDS)
+        self._wait(seconds=SETTLE_SECONDS)
         logger.info("the bag has ended")
 
     def _choose_topics(self) -> dict[str, str]:
@@ -108,22 +109,17 @@ class BagPlayer(ConfiguredNode):
             data = image_message(header, self._decoder.picture(message).decode())
         self._nanoseconds, (sec, nanosec) = record.nanoseconds, divmod(record.nanoseconds, 10**9)
         self._clock_output.publish(Clock(clock=Time(sec=sec, nanosec=nanosec)))
-        before, deadline = self._handled, time.monotonic() + LONGEST_ANSWER
+        before = self._handled
         self._outputs[record.topic].publish(data)
-        self._wait(lambda: self._handled != before or time.monotonic() > deadline)
+        self._wait(lambda: self._handled != before, LONGEST_ANSWER)
         if self._handled == before:
             raise DeeptrackError(f"the tracker did not answer a message on {record.topic}")
 
     def _on_handled(self, count: UInt64) -> None:
         self._handled = count.data
 
-    def _pause(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0 and not self._running.stopping:
-            self._running.executor.spin_once(min(left, process.WAKE_SECONDS))
-
-    def _wait(self, condition: Callable[[], bool]) -> None:
-        self._running.spin(self, until=condition)
+    def _wait(self, until: Callable[[], bool] = lambda: False, seconds: float = math.inf) -> None:
+        self._running.spin(self, until, time.monotonic() + seconds)
         if self._running.stopping:
             raise KeyboardInterrupt
 

@@ -2,8 +2,6 @@
 
 import argparse
 import itertools
-import json
-import subprocess
 import sys
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -28,6 +26,8 @@ from deeptrack_ros.media.messages import box_of_detection, seconds_of
 from deeptrack_ros.media.sources import DEMO, SOURCE_HELP, Frame, open_source
 from deeptrack_ros.media.video_writer import VideoWriter
 from deeptrack_ros.ros import process
+from deeptrack_ros.ros.isolation import isolate_dds
+from deeptrack_ros.ros.probe import start_tracker
 from deeptrack_ros.ros.video_publisher import VideoPublisher
 from deeptrack_ros.trackers import TRACKER_CHOICE
 from deeptrack_ros.types import Array, Box, frame_size
@@ -85,7 +85,7 @@ def _play(arguments: argparse.Namespace, running: process.Process) -> None:
     # Encoding runs beside the camera, so that it does not count as latency.
     with closing(VideoWriter(path, camera.rate)) as video, ThreadPoolExecutor(1) as encoder:
         writes = _record_debug_images(camera, video, encoder)
-        node = _start_node(initial_roi=describe(box), tracker=arguments.tracker)
+        node = start_tracker({"initial_roi": describe(box), "tracker": arguments.tracker})
         try:
             running.spin(camera, until=lambda: camera.finished or node.poll() is not None)
         finally:
@@ -109,13 +109,6 @@ def _record_debug_images(
 
     node.create_subscription(CompressedImage, "deeptrack/debug_image/compressed", on_image, 100)
     return writes
-
-
-def _start_node(**parameters: str) -> subprocess.Popen[bytes]:
-    command = [str(Path(sys.executable).with_name("tracker_node")), "--ros-args"]
-    for name, value in parameters.items():
-        command += ["-p", f"{name}:={json.dumps(value)}"]
-    return subprocess.Popen(command)
 
 
 def _box_and_truth(arguments: argparse.Namespace) -> tuple[Box, Array | None]:
@@ -146,6 +139,7 @@ def main() -> int:
     parser.add_argument("--tracker", default=TRACKER_CHOICE.default, help=TRACKER_CHOICE.allowed)
     parser.add_argument("--video", type=Path, help="Default: deeptrack-demo-N.mp4.")
     parser.add_argument("--overwrite", action="store_true", help="Replace --video if it exists.")
+    isolate_dds()
     return process.run("demo", partial(_play, parser.parse_args()), ros_args=[])
 
 

@@ -30,18 +30,18 @@ class Diagnostics:
         self._camera, self._device, self._status = camera, device, status
         self._output = wiring.publisher(DiagnosticArray, "/diagnostics")
         self._before = time.monotonic(), 0, 0
-        self._timings: list[tuple[float, float]] = []
+        self._timings: list[tuple[float, float, float]] = []
         wiring.callback(node.destroy_timer, wall_timer(node, 1.0, self._publish))
 
-    def note_answer(self, header: Header) -> None:
+    def note_answer(self, header: Header, tracking_seconds: float) -> None:
         age = self._node.get_clock().now().nanoseconds * 1e-9 - seconds_of(header.stamp)
-        self._timings.append((age, time.monotonic() - self._camera.last_arrival))
+        self._timings.append((age, time.monotonic() - self._camera.last_arrival, tracking_seconds))
 
     def _publish(self) -> None:
         camera, (reports, silent) = self._camera, self._status()
         before, self._before = self._before, (time.monotonic(), camera.sent, camera.answered)
         seconds, sent, answered = np.subtract(self._before, before).tolist()
-        age, latency = np.mean(self._timings or [(np.nan, np.nan)], 0) * 1000
+        age, latency, tracking = np.mean(self._timings or [(np.nan,) * 3], 0) * 1000
         self._timings.clear()
         values = {
             "input rate (Hz)": f"{sent / seconds:.1f}",
@@ -49,6 +49,7 @@ class Diagnostics:
             "dropped frames": str(camera.sent - camera.answered),
             "frame age (ms)": f"{age:.1f}",
             "latency (ms)": f"{latency:.2f}",
+            "tracking time (ms)": f"{tracking:.2f}",
             "device": self._device,
         }
         for id, _, estimate, _ in reports:

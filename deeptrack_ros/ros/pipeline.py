@@ -59,7 +59,7 @@ class Pipeline:
         answer = self._session.process(picture, seconds_of(header.stamp))
         self._frame_id, self._silent, self._may_settle = header.frame_id, False, True
         self._outputs.publish(header, answer.reports)
-        self._diagnostics.note_answer(header)
+        self._diagnostics.note_answer(header, answer.seconds)
         self._publish_state()
         self._spatial.publish(header, picture.size, answer.reports)
         self._debug.publish(header, answer)

@@ -1,7 +1,9 @@
 """A ROS process's life: starting, logging, and ending cleanly on an error or a signal."""
 
 import logging
+import math
 import signal
+import time
 from collections.abc import Callable
 from types import FrameType
 
@@ -29,11 +31,14 @@ class Process:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._on_signal)
 
-    def spin(self, node: Node, until: Callable[[], bool] = lambda: False) -> None:
+    def spin(
+        self, node: Node, until: Callable[[], bool] = lambda: False, deadline: float = math.inf
+    ) -> None:
+        """`deadline` is on the monotonic clock."""
         self._spinning = True
         self.executor.add_node(node)
-        while not (self.stopping or until()):
-            self.executor.spin_once(WAKE_SECONDS)
+        while not (self.stopping or until()) and (left := deadline - time.monotonic()) > 0:
+            self.executor.spin_once(min(left, WAKE_SECONDS))
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         # Loading a model is cut short. A callback is left to finish: rclpy turns an exception

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -124,3 +125,7 @@ def _serve(running: process.Process) -> None:
 
 def main() -> int:
     return process.run(NAME, _serve)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

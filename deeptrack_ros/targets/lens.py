@@ -50,9 +50,13 @@ class Lens:
             flat = _undistort(
                 sensor, self._matrix, self._distortion, R=None, P=None, criteria=CRITERIA
             )
-        if not (np.abs(flat) < 1e3).all():
+        rays, still = np.c_[flat.reshape(-1, 2), np.ones(len(points))], np.zeros(3)
+        # Far from the centre, a distortion model can fold back, and has no inverse.
+        project: Any = cv2.fisheye.projectPoints if self._fisheye else cv2.projectPoints
+        back = project(rays[:, None], still, still, self._matrix, self._distortion)[0]
+        if not np.abs(back.ravel() - sensor.ravel()).max() < 0.5:
             raise InputError("the target is where the calibration does not hold")
-        return np.c_[flat.reshape(-1, 2), np.ones(len(points))]
+        return rays
 
     def _sensor_pixels(self, image_size: Array) -> Array:
         """How many of the sensor's pixels one of the image's spans."""

@@ -12,7 +12,8 @@ from deeptrack_ros.types import Array, Box, Estimate, frame_size
 REACH, GRID = 1.4, 35
 # One object's depths lie within this log ratio of each other's middle.
 BAND = 0.08
-LEAST_SHARE = 0.12
+# Of the box, that a surface must fill. Holes are allowed for, down to a depth image this sparse.
+LEAST_SHARE, SPARSEST = 0.12, 0.2
 # A surface must be this much denser in the box than around it. A background is not.
 RING_FLOOR, LEAST_CONTRAST = 0.1, 0.6
 # For so many seconds, a surface counts only within this log ratio of the last range.
@@ -75,8 +76,10 @@ class Rangefinder:
         if not levels.size:
             return None
         near = np.abs(logs - levels[:, None]) < BAND
-        shares = near @ _WEIGHTS / _WEIGHTS.sum()
-        contrasts = (shares >= LEAST_SHARE) * shares / (near[:, ~_INSIDE].mean(1) + RING_FLOOR)
+        density = max(np.isfinite(logs).mean(), SPARSEST)
+        shares = near @ _WEIGHTS / _WEIGHTS.sum() / density
+        around = near[:, ~_INSIDE].mean(1) / density
+        contrasts = (shares >= LEAST_SHARE) * shares / (around + RING_FLOOR)
         if contrasts.max() < LEAST_CONTRAST:
             return None
         middle = np.median(logs[near[contrasts.argmax()] & _INSIDE])

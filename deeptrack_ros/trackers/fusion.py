@@ -37,6 +37,8 @@ CANDIDATE_GAINS = (0.5, 0.7)
 RESTORING_GAINS = (0.0, 0.1)
 # A study is calm while its peak is at least this share of the usual height.
 CALM_PEAK = 0.85
+# A hopeless place stays so, without the box network, while its peak is under this share.
+BARREN_PEAK = 0.35
 REMEMBER_EVERY = 10
 
 
@@ -51,7 +53,7 @@ class FusionTracker(NeuralTracker):
 
     def _start(self, frame: Array, box: Box) -> None:
         settings, side = self.settings, self._preset.input_side
-        self._appearance = Appearance(self._backbone, side, frame, box, self._uses("colour"))
+        self._appearance = Appearance(self._backbone, side, frame, box, self._uses)
         self._size = SizeFilter(frame, box, self._backbone.device)
         self._refiner = BoxRefiner(self._runtimes[1], frame, box)
         self._inspector = Inspector(self._appearance, self._refiner, frame, box)
@@ -93,7 +95,11 @@ class FusionTracker(NeuralTracker):
 
     def _study(self, frame: Array, step: Array, surprise: Array | None, seconds: float) -> Box:
         """`step` is the predicted move, and `surprise` what a glance saw beyond it."""
-        jolt = self._camera.jolt(frame) if self._uses("camera_motion") else np.zeros(2)
+        jolt = (
+            self._camera.jolt(frame)
+            if self._uses("camera_motion") and self._preset.camera_motion
+            else np.zeros(2)
+        )
         jolt = jolt if surprise is None else surprise
         expected = self._box.moved(step + jolt)
         self._inspector.judge.rivals.follow(frame)
@@ -105,7 +111,13 @@ class FusionTracker(NeuralTracker):
         sizing_turn = (self._studies + 1) % self._preset.size_every == 0 and self._belief.visible
         sizing = sizing_turn and self._uses("size_filter")
         rough = self._sized(frame, mode.box) if sizing else mode.box
-        self._assess(frame, look, rough, expected, may_carry=sizing_turn and self._preset.carry)
+        self._assess(
+            frame,
+            look,
+            rough,
+            expected,
+            may_carry=sizing_turn and self._preset.carry and self._studies > 0,
+        )
         if not self._belief.visible:
             return self._seek(frame, mode, expected)
         if sizing:
@@ -128,15 +140,17 @@ class FusionTracker(NeuralTracker):
     def _assess(self, frame: Array, look: Look, rough: Box, expected: Box, may_carry: bool) -> None:
         """Judge the particles' choice, and update the belief."""
         leapt = clear_of(rough, expected)
-        calm = self._inspector.peak_share(look, rough) > CALM_PEAK
-        if may_carry and calm and self._belief.sure and not leapt:
+        peak = self._inspector.peak_share(look, rough)
+        calm = may_carry and peak > CALM_PEAK and self._belief.sure and not leapt
+        if calm or (self._belief.hopeless and peak < BARREN_PEAK):
             self._sighting: Sighting = self._sighting.carried_to(rough)
         else:
             self._sighting = self._inspector.examine(frame, look, rough)
         if leapt and (self._sighting.nearer_a_rival or not self._belief.visible):
             self._belief.break_trail()
         self._belief.crowded = self._inspector.judge.rivals.count > 0
-        self._belief.update(self._sighting.log_odds)
+        distance = self._inspector.search.distance_to(rough)
+        self._belief.update(self._sighting.log_odds, distance, self._visibility.hidden_for)
 
     def _follow(self, frame: Array, look: Look, mode: Mode) -> Box:
         """The target is visible: move with it and learn it. Returns the box to report."""
@@ -144,7 +158,7 @@ class FusionTracker(NeuralTracker):
         self._studies += 1
         self._move(frame, self._refined(sighting, TRACKED_GAINS), mode.velocity)
         if self._studies % self._preset.learn_every == 0:
-            self._appearance.learn(look, self._box.centre, self._preset.pace)
+            self._appearance.learn(look, self._box.centre)
         judge.usual_peak.learn(look.response.value_at(sighting.rough.centre))
         clearly = self._belief.is_typical(sighting.log_odds)
         search.seen(self._box, clearly)

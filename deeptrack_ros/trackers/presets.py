@@ -23,7 +23,7 @@ class Preset:
     """Stretches the gaps between two looks for look-alikes."""
     second_opinions: int
     """Further runs of the box network, each on the last one's box."""
-    pace: float = 1.0
+    camera_motion: bool = True
 
 
 PRESETS = {

@@ -58,6 +58,7 @@ class FusionSettings(TrackerSettings):
             "glances",
             "particles",
             "colour",
+            "texture",
             "size_filter",
             "box_correction",
             "camera_motion",
