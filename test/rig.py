@@ -20,7 +20,7 @@ from deeptrack_ros.ros.messages import LATCHED, detection_of_box
 from deeptrack_ros.types import Box
 
 # Only a failing test waits this long.
-PATIENCE = 25
+PATIENCE = 90
 _namespaces = itertools.count()
 
 

@@ -23,7 +23,8 @@ HEADINGS = {
     "in_ellipse": ("In ellipse", ".1%"),
     "absent_visible": ("Absent but visible", ".1%"),
     "recovered": ("Recovered", ".1%"),
-    "cpu_ms": ("CPU ms", ".1f"),
+    "cpu_ms": ("CPU ms", ".2f"),
+    "cpu_ms_99": ("99th percentile", ".1f"),
 }
 
 
@@ -31,7 +32,9 @@ def summarise(results: Iterable[tuple[Trial, Track]]) -> Summary:
     """One tracker under one protocol. A sequence's trials and seeds are pooled."""
     trials: dict[str, list[Measures]] = defaultdict(list)
     members: dict[str, set[str]] = defaultdict(set)
+    times = []
     for trial, track in results:
+        times.append(track.cpu_ms[1:])
         trials[trial.sequence.name].append(measure(trial, track))
         for attribute in trial.sequence.attributes:
             members[attribute].add(trial.sequence.name)
@@ -39,8 +42,10 @@ def summarise(results: Iterable[tuple[Trial, Track]]) -> Summary:
         name: {key: Share.pooled(m[key] for m in measured) for key in measured[0]}
         for name, measured in trials.items()
     }
+    timed = [ms for ms in np.concatenate(times).tolist() if not np.isnan(ms)]
+    slowest = {"cpu_ms_99": round(float(np.percentile(timed, 99)), 3) if timed else None}
     return {
-        "overall": _combine(list(sequences.values())),
+        "overall": _combine(list(sequences.values())) | slowest,
         "attributes": {
             attribute: _combine([sequences[name] for name in sorted(names)])
             for attribute, names in sorted(members.items())

@@ -8,6 +8,8 @@ from deeptrack_ros.types import Array, Box
 
 # A peak under this share of the usual height is not worth the box network's time.
 WEAKEST_PEAK = 0.3
+# For SOON seconds after it vanished, a target is likely within REACH sizes, plus SPEED a second.
+SOON, REACH, SPEED = 0.6, 1.0, 2.0
 
 
 class Inspector:
@@ -22,7 +24,15 @@ class Inspector:
 
     def examine(self, frame: Array, look: Look, rough: Box) -> Sighting:
         opinion = self.refiner.examine(frame, rough)
-        return self.judge.weigh(rough, self.peak_share(look, rough), opinion)
+        distance = self.search.distance_to(rough)
+        return self.judge.weigh(rough, opinion, self.peak_share(look, rough), distance)
+
+    def note_if_suspect(self, frame: Array, sighting: Sighting, hidden_for: float) -> Sighting:
+        too_soon = hidden_for < SOON and sighting.distance > REACH + SPEED * hidden_for
+        if sighting.suspect or not (too_soon and sighting.opinion.presence > 0):
+            return sighting
+        self.judge.suspects.add(frame, sighting.opinion.box)
+        return sighting._replace(suspect=True)
 
     def probe(self, frame: Array, watched: Box, hidden_for: float) -> Sighting | None:
         """The most promising place other than `watched`, if anything is there."""

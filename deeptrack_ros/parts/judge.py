@@ -9,7 +9,7 @@ from deeptrack_ros.parts.box_refiner import Opinion
 from deeptrack_ros.parts.rivals import Rivals
 from deeptrack_ros.parts.views import Views
 from deeptrack_ros.parts.visibility import UsualPeak
-from deeptrack_ros.types import Box
+from deeptrack_ros.types import Array, Box
 
 # Log-odds. One set of values serves every target.
 BIAS = -7.2
@@ -27,7 +27,11 @@ class Sighting(NamedTuple):
     rough: Box
     opinion: Opinion
     log_odds: float
+    peak_share: float
+    distance: float
+    """From the last sighting of the target, in target sizes."""
     nearer_a_rival: bool
+    suspect: bool
 
     def carried_to(self, rough: Box) -> "Sighting":
         """The same verdict, and the same correction, for a later box."""
@@ -40,8 +44,17 @@ class Judge:
     def __init__(self, first_view: Tensor) -> None:
         self.views, self.usual_peak = Views(first_view), UsualPeak()
         self.rivals = Rivals()
+        """Seen while the target was somewhere else."""
+        self.suspects = Rivals()
+        """Seen so soon after the target vanished, and so far off, that they hardly can be it."""
 
-    def weigh(self, rough: Box, peak_share: float, opinion: Opinion) -> Sighting:
+    def follow_others(self, frame: Array, visible_target: Box | None) -> None:
+        for others in (self.rivals, self.suspects):
+            others.follow(frame)
+            if visible_target:
+                others.drop_at(visible_target)
+
+    def weigh(self, rough: Box, opinion: Opinion, peak_share: float, distance: float) -> Sighting:
         own, rival = self.views.distances(opinion.keys)
         log_odds = (
             BIAS
@@ -50,6 +63,9 @@ class Judge:
             + FIT_WEIGHT * opinion.fit
             - RIVAL_WEIGHT * max(math.log(own / rival) - RIVAL_TOLERANCE, 0)
         )
-        if self.rivals.hold(opinion.box):
-            return Sighting(rough, opinion, min(log_odds, KNOWN_RIVAL), True)
-        return Sighting(rough, opinion, log_odds, rival < own)
+        if known := self.rivals.hold(opinion.box):
+            log_odds = min(log_odds, KNOWN_RIVAL)
+        suspect = self.suspects.hold(opinion.box)
+        return Sighting(
+            rough, opinion, log_odds, peak_share, distance, known or rival < own, suspect
+        )

@@ -28,7 +28,7 @@ class _Rival:
 class Rivals:
     def __init__(self) -> None:
         self._rivals: list[_Rival] = []
-        self.count = 0
+        self.any_seen = False
         self.other_targets: list[Box] = []
 
     @property
@@ -39,7 +39,7 @@ class Rivals:
         return any(_same(box, rival) for rival in self.in_sight)
 
     def add(self, frame: Array, box: Box) -> None:
-        self.count += 1
+        self.any_seen = True
         self.drop_at(box)
         self._rivals.sort(key=lambda rival: rival.missing)
         rival = _Rival(box, Glance(frame, box, LEAST_LIKENESS), np.zeros(2))

@@ -10,7 +10,8 @@ FIRST_GAP, GAP_AFTER_RIVAL, LONGEST_GAP = 3, 7, 30
 PATIENCE = 4
 # In log-odds. Anything weaker is no danger; anything much better than the target may be the target.
 WEAKEST_RIVAL, MOST_ABOVE_TARGET = -2.0, 1.0
-FOLLOW_UP = 0.0
+# A rival this strong is looked at again, and then followed.
+STRONG_RIVAL = 0.0
 
 
 class Scout:
@@ -36,7 +37,7 @@ class Scout:
         if clear_of(other.rough, target) and clear_of(other.opinion.box, target):
             self._views.add_rival(other.opinion.keys)
             self._gap = min(self._gap, GAP_AFTER_RIVAL)
-            self._lead = other.opinion.box if other.log_odds > FOLLOW_UP else None
+            self._lead = other.opinion.box if other.log_odds > STRONG_RIVAL else None
 
     def _follow_up(self, frame: Array, lead: Box, target: Box) -> None:
         """A search would meet a rival through a box that fits it, so keep that view as well."""

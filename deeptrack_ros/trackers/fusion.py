@@ -84,7 +84,7 @@ class FusionTracker(NeuralTracker):
 
     def _recognises(self, frame: Array, box: Box) -> bool:
         sighting = self._inspector.examine(frame, self._appearance.look(frame, box), box)
-        return self._belief.would_take(sighting.log_odds)
+        return self._belief.would_take(sighting)
 
     def _carry(self, frame: Array, step: Array, seconds: float) -> Box:
         """The target looks as it did, so the last study's verdict stands."""
@@ -102,9 +102,7 @@ class FusionTracker(NeuralTracker):
         )
         jolt = jolt if surprise is None else surprise
         expected = self._box.moved(step + jolt)
-        self._inspector.judge.rivals.follow(frame)
-        if self._belief.visible:
-            self._inspector.judge.rivals.drop_at(expected)
+        self._inspector.judge.follow_others(frame, expected if self._belief.visible else None)
         look = self._appearance.look(frame, self._box.moved(LEAD * step + jolt))
         mode = self._locate(look, seconds, jolt)
 
@@ -148,9 +146,8 @@ class FusionTracker(NeuralTracker):
             self._sighting = self._inspector.examine(frame, look, rough)
         if leapt and (self._sighting.nearer_a_rival or not self._belief.visible):
             self._belief.break_trail()
-        self._belief.crowded = self._inspector.judge.rivals.count > 0
-        distance = self._inspector.search.distance_to(rough)
-        self._belief.update(self._sighting.log_odds, distance, self._visibility.hidden_for)
+        self._belief.crowded = self._inspector.judge.rivals.any_seen
+        self._belief.update(self._sighting, self._visibility.hidden_for)
 
     def _follow(self, frame: Array, look: Look, mode: Mode) -> Box:
         """The target is visible: move with it and learn it. Returns the box to report."""
@@ -175,9 +172,11 @@ class FusionTracker(NeuralTracker):
 
     def _seek(self, frame: Array, mode: Mode, expected: Box) -> Box:
         """The target is not visible: learn nothing, and go on with the best guess, returned."""
-        here, hidden_for = self._sighting, self._visibility.hidden_for
-        found = self._uses("search") and self._inspector.probe(frame, self._box, hidden_for)
-        if found and self._belief.prefers(found.log_odds, here.log_odds, hidden_for):
+        inspector, hidden_for = self._inspector, self._visibility.hidden_for
+        here = inspector.note_if_suspect(frame, self._sighting, hidden_for)
+        found = inspector.probe(frame, self._box, hidden_for) if self._uses("search") else None
+        found = found and inspector.note_if_suspect(frame, found, hidden_for)
+        if found and self._belief.prefers(found, here, hidden_for):
             self._belief.break_trail()
             self._move(frame, self._refined(found, CANDIDATE_GAINS), np.zeros(2))
             self._swarm.gather_at(self._box, self._velocity)
