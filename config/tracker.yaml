@@ -12,7 +12,7 @@
 
     max_targets: 8  # Targets followed at once. (1 to 64)
     history_seconds: 2.0  # How old the frame of a stamped box may be. (0 to 60)
-    history_megabytes: 128  # The most memory for those frames. (1 to 8192)
+    history_megabytes: 96  # The most memory for those frames. (1 to 8192)
     detector_class: ""  # The class_id to take from the detector. Empty: any.
     detector_score: 0.5  # The lowest score to take from the detector. (0 to 1)
 

@@ -69,3 +69,11 @@ def test_tracking_imports_neither_ros_nor_the_exporter(fusion):
         "print(*{'rclpy', 'timm', 'torchvision', 'onnx'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_what_the_launch_files_import_needs_nothing_from_the_venv():
+    program = (
+        "import sys, deeptrack_ros.ros.settings, deeptrack_ros.media.scene;"
+        "print(*{'PIL', 'onnxruntime', 'rosbags', 'torch', 'tqdm'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

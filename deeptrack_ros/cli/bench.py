@@ -49,6 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         "track": benchmarks.command_rows(options, frames),
         "node": _node_rows(settings, frames),
     }
+    logging.getLogger("deeptrack_ros.targets").setLevel(logging.WARNING)
     for part in parts:
         logger.info("timing %s", part)
         _print_tables(tables[part])

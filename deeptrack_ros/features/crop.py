@@ -5,6 +5,8 @@ import numpy as np
 
 from deeptrack_ros.types import Array, Box
 
+SPARSE_STEP = 7
+
 
 def crop(frame: Array, region: Box, width: int, height: int) -> Array:
     """`region` resampled to width x height; the frame's border is repeated where it overhangs."""
@@ -20,7 +22,9 @@ def _resample(frame: Array, region: Box, width: int, height: int) -> Array:
     to_frame = np.array(
         [[step_x, 0, region.x + step_x / 2 - 0.5], [0, step_y, region.y + step_y / 2 - 0.5]]
     )
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    # Far apart, samples gain nothing from their neighbours, and each row read is a cache miss.
+    sparse = min(step_x, step_y) > SPARSE_STEP
+    flags = (cv2.INTER_NEAREST if sparse else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(
         frame, to_frame, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.limits import check_image_size
@@ -143,6 +142,8 @@ def _as_bgr(pixels: Array, deep_range: Array | None, conversion: int | None) -> 
 
 def _size_in_header(data: Any) -> Array:
     """Read before anything is decoded, since a few bytes can unpack to gigabytes."""
+    from PIL import Image  # Launch files import this module, and run outside the venv.
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow's own limit is above ours.
