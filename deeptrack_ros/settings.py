@@ -1,9 +1,11 @@
 """Declares a setting once; Python keywords, CLI options and ROS parameters all come from that."""
 
 import difflib
+import json
 import numbers
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
@@ -50,6 +52,9 @@ class Declaration:
             return os.fspath(value)
         if isinstance(value, str) and self.choices:
             return value.strip().lower()
+        if isinstance(value, str) and not isinstance(self.default, str):
+            with suppress(ValueError):  # A number or a flag in quotes; other text is refused later.
+                value = json.loads(value.lower())
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
             number = float(value)
             return int(number) if type(self.default) is int and number.is_integer() else number

@@ -47,6 +47,7 @@ def test_every_way_of_saving_reads_the_same(tmp_path, text):
         ("1,2,inf,4\n", "line 1: a value is infinite"),
         ("x1,y1,x2,y2\n1,2,3,4\n", "line 1: columns must be x, y, w, h"),
         ("\n", "has no rows"),
+        ("#VALUE!,2,3,4\n1,2,3,4\n", "line 1: expected numbers"),
         (CLEAN.encode("utf-16"), "is not UTF-8"),
     ],
 )

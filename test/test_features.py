@@ -1,6 +1,7 @@
 """Weights, exports and devices."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from deeptrack_ros.features.gpu import TorchRuntime
 from deeptrack_ros.features.graph import backbone_graph, noise_images
 from deeptrack_ros.features.network import TappedNetwork, architecture
 from deeptrack_ros.features.runtimes import OnnxRuntime, exported
+from deeptrack_ros.features.weights import find_weights
 from deeptrack_ros.parts.box_refiner import WEIGHTS, refiner_graph
 
 CPU = torch.device("cpu")
@@ -104,6 +106,17 @@ def test_wrong_weights_are_never_replaced_by_random_ones(tmp_path, name):
     (tmp_path / BACKBONES[name].file_name).write_bytes(b"not weights")
     with pytest.raises(ModelError, match="is damaged"):
         create_tracker("two_stream", backbone=name, weights_dir=tmp_path)
+
+
+def test_damaged_cached_weights_are_downloaded_again(tmp_path):
+    weights = find_weights(BACKBONES["mobilenetv3"])
+    repository = weights.parents[2]
+    shutil.copytree(repository, tmp_path / repository.name, symlinks=True)
+    copy = tmp_path / weights.relative_to(repository.parent)
+    copy.write_bytes(weights.read_bytes()[:-4] + b"oops")
+    command = [sys.executable, "-c", "import deeptrack_ros as d; d.create_tracker()"]
+    subprocess.run(command, env={**os.environ, "HF_HUB_CACHE": str(tmp_path)}, check=True)
+    assert copy.read_bytes() == weights.read_bytes()
 
 
 def test_offline_start(tmp_path, fusion):

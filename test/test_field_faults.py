@@ -12,10 +12,12 @@ import cv2
 import numpy as np
 import pytest
 from helpers import box, frame, iou
-from rig import raw_image
+from rclpy.serialization import serialize_message
+from rig import detection, raw_image
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 from test_encodings import encodings_of, message
+from vision_msgs.msg import Detection2D
 
 from deeptrack_ros import InputError
 from deeptrack_ros.boxes import describe
@@ -203,3 +205,17 @@ def test_the_command_refuses_what_is_past_a_limit_before_it_loads_anything(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     assert complaint in done.stderr
+
+
+def test_text_that_is_not_utf8_and_bytes_that_are_no_message(rig):
+    node = rig.start_tracker()
+    rig.open_camera()
+    rig.show(frame(0))
+    boxes = rig.publisher(Detection2D, "deeptrack/init_detection")
+    data = serialize_message(detection(box(0), id="QQ"))
+    boxes.publish(data[:30])
+    rig.camera.publish(serialize_message(rig.message_of(frame(0)))[:60])
+    boxes.publish(data.replace(b"QQ", b"\xff\xfe"))
+    rig.wait(lambda: "following target" in rig.log or node.poll() is not None)
+    assert assert_found(rig.show(frame(1)), box(1)).id == "\ufffd\ufffd"
+    rig.assert_stops_cleanly(node)

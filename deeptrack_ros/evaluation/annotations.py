@@ -76,7 +76,7 @@ def _read_rows(path: Path) -> list[Row]:
 
 
 def _fields_of(line: str) -> list[str]:
-    if line.lstrip().startswith("#"):
+    if re.match(r"\s*#(?![A-Z/0]+[!?]|N/A)", line):  # A comment, and not a spreadsheet's #VALUE!.
         return []
     if re.match(r"m\d+,", line):  # A VOT mask starts with its bounding box.
         return line[1:].split(",")[:4]

@@ -71,7 +71,10 @@ def _read_bag(path: Path) -> Result:
         if len(topics) != 1:
             raise InputError(f"{path} needs one topic of detections, and has {topics or 'none'}")
         return {
-            number: {as_cell(d.id): box_of_detection(d) for d in record.message().detections}
+            number: {
+                _without_point(as_cell(d.id)): box_of_detection(d)
+                for d in record.message().detections
+            }
             for number, record in enumerate(bag.records(topics))
         }
 
@@ -103,8 +106,13 @@ def _add_row(result: Result, cells: dict[str, str]) -> None:
 
     if not math.isfinite(frame := number("frame")) or not frame.is_integer():
         raise ValueError(f"frame must be a whole number, not {cells['frame']!r}")
-    if (visible := FLAGS.get(re.sub(r"[.,]0+$", "", cells["visible"].lower()))) is None:
+    if (visible := FLAGS.get(_without_point(cells["visible"].lower()))) is None:
         raise ValueError(f"visible must be 0 or 1, not {cells['visible']!r}")
     boxes = result.setdefault(int(frame), {})
     if visible:
-        boxes[cells["id"]] = as_box([number(name) for name in "xywh"])
+        boxes[_without_point(cells["id"])] = as_box([number(name) for name in "xywh"])
+
+
+def _without_point(text: str) -> str:
+    """pandas saves 1 as 1.0 in a column that has gaps."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)

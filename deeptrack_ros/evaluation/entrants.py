@@ -1,6 +1,5 @@
 """Who is measured: a tracker with its settings, a peer, or a folder of published boxes."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -61,19 +60,11 @@ def entrants_of(
     texts = dict(pair.partition("=")[::2] for pair in own.split(",") if pair)
     refuse_unknown(texts, declarations)
     values = {key: value for key, value in common.items() if key in declarations}
-    values |= {key: _typed(text, declarations[key]) for key, text in texts.items()}
-    settings = asdict(group.from_values(values))
+    settings = asdict(group.from_values(values | texts))
     return [
         Entrant(label, name, tuple({**settings, "seed": settings["seed"] + n}.items()))
         for n in range(seeds)
     ]
-
-
-def _typed(text: str, declaration: Declaration) -> Any:
-    try:
-        return text if isinstance(declaration.default, str) else json.loads(text.lower())
-    except ValueError:
-        return text  # The declaration refuses it, with a better message.
 
 
 @cache

@@ -27,17 +27,17 @@ PEERS: dict[str, tuple[str, dict[str, str]]] = {
 def model_files(name: str, folder: Path | None) -> dict[str, str]:
     """The peer's weights. Raises ModelError if it cannot run here."""
     class_name, patterns = PEERS[name]
-    if not hasattr(cv2, class_name):
-        raise ModelError(
-            f"OpenCV {cv2.__version__} here has no {class_name}; "
-            "the peers need opencv-contrib-python-headless 5"
-        )
     files = {}
     for parameter, pattern in patterns.items():
         found = sorted(folder.glob(pattern)) if folder else []
         if not found:
             raise ModelError(f"{name} needs --peer-weights, a folder that holds {pattern}")
         files[parameter] = str(found[0].resolve())
+    if not hasattr(cv2, class_name):
+        raise ModelError(
+            f"OpenCV {cv2.__version__} here has no {class_name}; "
+            "the peers need opencv-contrib-python-headless 5"
+        )
     return files
 
 

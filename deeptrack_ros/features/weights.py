@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 
 from deeptrack_ros.errors import ModelError
 from deeptrack_ros.features.catalogue import Backbone
+from deeptrack_ros.files import digest_of
 
 logger = logging.getLogger(__name__)
 
@@ -65,17 +66,23 @@ def _find_in_folder(backbone: Backbone, folder: Path) -> Path:
 
 def _from_hub(backbone: Backbone) -> Path:
     file = backbone.repository, backbone.file_name
-    if isinstance(cached := try_to_load_from_cache(*file, revision=backbone.revision), str):
+    cached = try_to_load_from_cache(*file, revision=backbone.revision)
+    if isinstance(cached, str) and _is_sound(Path(cached)):
         return Path(cached)
-    logger.info("downloading %s, once", backbone.repository)
+    logger.info("downloading %s, %s", backbone.repository, "as it is damaged" if cached else "once")
     # Fails at once with no network, where the download would keep trying.
     get_hf_file_metadata(hf_hub_url(*file, revision=backbone.revision))
-    return Path(hf_hub_download(*file, revision=backbone.revision))
+    return Path(hf_hub_download(*file, revision=backbone.revision, force_download=bool(cached)))
+
+
+def _is_sound(cached: Path) -> bool:
+    """The hub's cache links each name to a file that is named for its SHA-256."""
+    return not cached.is_symlink() or cached.resolve().name.startswith(digest_of([cached]))
 
 
 def _from_torchvision(backbone: Backbone) -> Path:
     path = Path(torch.hub.get_dir()) / "checkpoints" / backbone.file_name
-    if not path.is_file():
+    if not (path.is_file() and digest_of([path]).startswith(backbone.revision)):
         logger.info("downloading %s, once", backbone.url)
         path.parent.mkdir(parents=True, exist_ok=True)
         torch.hub.download_url_to_file(backbone.url, str(path), hash_prefix=backbone.revision)

@@ -55,8 +55,8 @@ def run(name: str, body: Callable[[Process], None], ros_args: list[str] | None =
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         logger.error(
-            "ROS could not start: %s\nIn a list, write all whole numbers or all decimals; "
-            'a box can also be text, such as "10,20.5,30,40".',
+            "ROS could not start: %s\nCheck the arguments and the parameter file's YAML. A list "
+            'must be all whole numbers or all decimals; a box can be text: "10,20.5,30,40".',
             error,
         )
         return 1

@@ -1,6 +1,7 @@
 """Boxes that wait to be started on. A flood of them leaves no more than there can be targets."""
 
 import itertools
+import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from deeptrack_ros.errors import InputError
 from deeptrack_ros.limits import check_name
 from deeptrack_ros.targets.history import History, Shot
 from deeptrack_ros.types import Box
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -51,3 +54,15 @@ class RequestQueue:
             request.replaces_all = earlier.replaces_all
             request.class_id = request.class_id or earlier.class_id
         self.waiting[request.id] = request
+
+    def next_ready(self, history: History) -> tuple[Request, Shot] | None:
+        """Take the oldest request, if its frame has come. One that does not fit it is dropped."""
+        for request in list(self.waiting.values()):
+            try:
+                if (shot := request.bind(history)) is None:
+                    return None
+                return self.waiting.pop(request.id), shot
+            except InputError as error:
+                logger.error("box refused: %s", error)
+                del self.waiting[request.id]
+        return None

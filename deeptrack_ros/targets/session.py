@@ -90,6 +90,8 @@ class Session:
     def skip(self, picture: Picture, stamp: float) -> None:
         """Keep a frame that there is no time for, since a box may yet refer to it."""
         self._history.add(picture, stamp)
+        if any(request.shot is None for request in self._requests.waiting.values()):
+            self.settle()
 
     def process(self, picture: Picture, stamp: float) -> Answer:
         """Take the next frame. An InputError means that it was refused."""
@@ -111,23 +113,21 @@ class Session:
 
     def settle(self) -> None:
         """Start on the queued boxes whose frames have come, in order, then heed the detector."""
-        waiting = self._requests.waiting
-        for request in list(waiting.values()):
+        while found := self._requests.next_ready(self._history):
             try:
-                if (shot := request.bind(self._history)) is None:
-                    return
-                self._start(request, shot)
+                self._start(*found)
             except InputError as error:
                 logger.error("box refused: %s", error)
-            del waiting[request.id]
-        if self._detections is not None:
-            try:
-                if (shot := self._history.find(self._detections[1])) is None:
-                    return
-                self._heed(self._detections[0], shot)
-            except InputError as error:
-                logger.warning("detections refused: %s", error)
-            self._detections = None
+        if self._detections is None or self._requests.waiting:
+            return
+        (detections, stamp), self._detections = self._detections, None
+        try:
+            if shot := self._history.find(stamp):
+                self._heed(detections, shot)
+            else:
+                self._detections = detections, stamp
+        except InputError as error:
+            logger.warning("detections refused: %s", error)
 
     def _start(self, request: Request, shot: Shot) -> None:
         known = None if request.replaces_all else self._targets.get(request.id)
@@ -152,5 +152,5 @@ class Session:
             self._start(Request(box, target.id), shot)
         if usable and not self._targets:
             self.request(Request(usable[0].box, class_id=usable[0].class_id, shot=shot))
-            self._start(self._requests.waiting.popitem()[1], shot)
+            self.settle()
             self._handoff.corrections(shot, usable, list(self._targets.values()))
