@@ -31,7 +31,7 @@
     # particles: 200  # Number of particles. (1 to 10000)
     # resample_below: 0.5  # Resample at this effective sample size, as a share of all. (0 to 1)
     # box_weights: ""  # A retrained box network's file. Empty: the one shipped.
-    # without: none  # Switch one part off, to measure what it adds. (none, glances, particles, colour, texture, size_filter, box_correction, camera_motion, search, rivals)
+    # without: none  # Switch one part off, to measure what it adds. (none, glances, particles, colour, texture, size_filter, box_correction, audit, camera_motion, search, rivals)
 
     # -- hcft --
     # backbone: vgg16  # The pretrained CNN. (mobilenetv3, resnet18, vgg16, vgg19, alexnet)

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
-from helpers import TRUTH, box, follow, frame, iou, mean_iou
+from helpers import TRUTH, box, follow, frame, iou, mean_iou, with_robots
 
 from deeptrack_ros import create_tracker
 from deeptrack_ros.evaluation.protocols import trials_of
 from deeptrack_ros.evaluation.report import summarise
 from deeptrack_ros.evaluation.tracks import Track, row_of
 from deeptrack_ros.media import scene
+from deeptrack_ros.parts.audit import EVERY, Audit
+from deeptrack_ros.parts.box_refiner import BoxRefiner
 from deeptrack_ros.parts.response import Response
 from deeptrack_ros.parts.swarm import Swarm
 from deeptrack_ros.targets.requests import Request
@@ -68,6 +70,19 @@ def test_a_look_alike_that_stays_is_not_taken_for_the_target_that_left(any_prese
     assert not any(estimate.visible for estimate in estimates[72:130])
     assert estimates[-1].visible
     assert iou(estimates[-1].box, box(379)) > 0.6
+
+
+def test_an_audit_widens_a_box_that_has_shrunk_onto_a_part_and_leaves_a_right_one(fusion):
+    whole = Box(100, 120, 54, 72)
+    squat = Box(100, 120, 70, 52)
+    refiner = BoxRefiner(fusion._runtimes[1], with_robots(whole), whole)
+
+    def audited(image, box):
+        audit = Audit(refiner, whole)
+        return [audit.better_box(image, box) for _ in range(EVERY)][-1]
+
+    assert iou(audited(with_robots(whole), Box(100, 140, 54, 26)), whole) > 0.7
+    assert audited(with_robots(squat), squat) is None
 
 
 def test_the_particles_keep_the_target_when_a_stronger_peak_appears_nearby():

@@ -90,7 +90,7 @@ class ShapesOnly:
 @pytest.mark.parametrize(
     ("name", "settings", "most_read_backs"),
     [
-        ("fusion", {"preset": "accurate"}, 9),
+        ("fusion", {"preset": "accurate", "without": "glances"}, 11),
         ("hcft", {"backbone": "mobilenetv3"}, 1),
         ("dcpf", {"backbone": "mobilenetv3", "channels": 8}, 3),
     ],

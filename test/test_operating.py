@@ -56,7 +56,7 @@ def test_a_managed_lifecycle(rig):
     rig.wait(lambda: not rig.camera.get_subscription_count())
     loaded = megabytes(node)
     assert change(rig, CLEANUP)
-    assert megabytes(node) < loaded - 50  # vgg16's layers weigh 56 MB.
+    assert megabytes(node) < loaded - 100  # vgg16's layers, and their working memory.
     rig.assert_stops_cleanly(node)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from deeptrack_ros.evaluation import report
 from deeptrack_ros.evaluation.datasets import find_sequences
 from deeptrack_ros.evaluation.entrants import entrants_of
+from deeptrack_ros.evaluation.plots import save_plots
 from deeptrack_ros.evaluation.protocols import trials_of
 from deeptrack_ros.evaluation.runner import Job, run_jobs
 
@@ -42,6 +43,8 @@ def main() -> None:
     for protocol, by_label in results.items():
         summaries = {label: report.summarise(tracks) for label, tracks in by_label.items()}
         print(*report.tables(protocol, summaries, by_sequence=True), sep="\n\n", end="\n\n")
+        if protocol != "interruption":
+            save_plots(protocol, summaries, arguments.output)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,8 @@ class Episode(NamedTuple):
 def puppet_episode(clips: list[Clip], random: np.random.Generator) -> Episode:
     puppet = Puppet(clips, random, limbs=random.choice([0, 0, 1, 2, 3, 4]))
     stranger = Puppet(clips, random, limbs=random.integers(2))
+    if random.random() < 0.45:
+        stranger = puppet.kin(clips, random)
     neighbour = puppet if random.random() < 0.55 else stranger
     clip, number, ground = busy_place(clips, random, tries=2)
     later_pose, errors = random.normal(size=Puppet.POSE), _errors(random)
@@ -44,7 +46,7 @@ def puppet_episode(clips: list[Clip], random: np.random.Generator) -> Episode:
         truth = _displaced(box_around(parts), habit)
         rough = _displaced(truth, errors[index])
         if index == CROPS - 1:
-            parts = stranger.posed(pose) if random.random() < 0.6 else []
+            parts = stranger.posed(pose) if random.random() < 0.75 else []
         elif index and hidden and random.random() < 0.6:
             parts += stranger.posed(pose[::-1], beside + 0.3 * random.normal(size=2))
         if crowded and (index or random.random() < 0.4):

@@ -1,7 +1,8 @@
 """Made-up objects with known boxes: textured shapes with limbs, which turn, stretch and swing."""
 
+import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -74,6 +75,25 @@ class Puppet:
             skin = texture if random.random() < 0.4 else _texture(clips, random)
             limb = Part(outline, skin, joint, random.uniform(0, 0.7), counted)
             self.parts.insert(len(self.parts) if counted and random.random() < 0.5 else 0, limb)
+
+    def kin(self, clips: list[Clip], random: np.random.Generator) -> "Puppet":
+        """Another of the same kind: the same build, in other colours or half in another skin."""
+        other, body = copy.copy(self), _texture(clips, random)
+        tint = np.c_[np.diag(random.uniform(0.5, 1.2, 3)), random.normal(0, 45, 3)]
+        recolour, half = (
+            random.random() < 0.5,
+            random.permutation(2)[np.arange(TEXTURE) * 2 // TEXTURE],
+        )
+
+        def changed(texture: Array) -> Array:
+            return (
+                cv2.transform(texture, tint)
+                if recolour
+                else np.where(half[:, None, None], body, texture)
+            )
+
+        other.parts = [replace(part, texture=changed(part.texture)) for part in self.parts]
+        return other
 
     def posed(self, pose: Array, place: Array | tuple = (0, 0)) -> list[PosedPart]:
         squash = affine(scale=np.exp(self._squash * pose[1:3]))

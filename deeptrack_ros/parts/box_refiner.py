@@ -38,9 +38,10 @@ class BoxRefiner:
         self.first = self.examine(frame, box)
         self.remember(self.first, clearly=True)
 
-    def examine(self, frame: Array, rough: Box) -> Opinion:
+    def examine(self, frame: Array, rough: Box, first_view_only: bool = False) -> Opinion:
         image = crop(frame, Box.around(rough.centre, rough.size * CONTEXT), SIDE, SIDE)
-        answer, keys, fine_keys = self._runtime(image[None], *self._memories)
+        memories = 2 * self._memories[:2] if first_view_only else self._memories
+        answer, keys, fine_keys = self._runtime(image[None], *memories)
         left, top, right, bottom, presence, fit = answer[0].cpu().tolist()
         shift = np.array([left + right, top + bottom]) / 2
         stretch = np.array([right - left, bottom - top]).clip(1 / CONTEXT, CONTEXT)

@@ -8,7 +8,7 @@ from deeptrack_ros.parts.response import parabola_top
 from deeptrack_ros.types import Array, Box
 
 # In pixels of the resampled image: the target's side, and how far around it is searched.
-SIDE, REACH = 24, 10
+SIDE, REACH = 24, 14
 
 
 class Glance:

@@ -4,6 +4,7 @@ from deeptrack_ros.parts.appearance import Appearance, Look
 from deeptrack_ros.parts.box_refiner import BoxRefiner
 from deeptrack_ros.parts.judge import Judge, Sighting
 from deeptrack_ros.parts.search import Search
+from deeptrack_ros.parts.visibility import UsualPeak
 from deeptrack_ros.types import Array, Box
 
 # A peak under this share of the usual height is not worth the box network's time.
@@ -13,11 +14,15 @@ SOON, REACH, SPEED = 0.6, 1.0, 2.0
 
 
 class Inspector:
-    def __init__(self, appearance: Appearance, refiner: BoxRefiner, frame: Array, box: Box) -> None:
+    def __init__(self, refiner: BoxRefiner) -> None:
         self.refiner = refiner
         self.judge = Judge(refiner.first.keys)
-        self.search = Search(appearance.colour, frame, box)
-        self._appearance = appearance
+
+    def start_from(self, appearance: Appearance, frame: Array, box: Box) -> None:
+        """Take a new model of the target. What is known of look-alikes stays."""
+        self._appearance, self.search = appearance, Search(appearance.colour, frame, box)
+        self.judge.usual_peak = UsualPeak()
+        self.refiner.remember(self.refiner.first, clearly=True)
 
     def peak_share(self, look: Look, box: Box) -> float:
         return self.judge.usual_peak.share(look.response.value_at(box.centre))

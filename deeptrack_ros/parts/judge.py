@@ -12,7 +12,7 @@ from deeptrack_ros.parts.visibility import UsualPeak
 from deeptrack_ros.types import Array, Box
 
 # Log-odds. One set of values serves every target.
-BIAS = -7.2
+BIAS = -6.8
 PEAK_WEIGHT, PEAK_LIMIT = 4.5, 1.2
 PRESENCE_WEIGHT, PRESENCE_LIMIT = 0.55, 8.0
 FIT_WEIGHT = 3.0

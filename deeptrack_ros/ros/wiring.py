@@ -45,6 +45,7 @@ class Wiring(ExitStack):
         if not self._on_tick:  # One timer for all, since each wake-up costs an idle robot time.
             self.callback(self.node.destroy_timer, wall_timer(self.node, TICK_SECONDS, self._tick))
         self._on_tick.append(action)
+        self.callback(self._on_tick.remove, action)
 
     def publisher(self, kind: type, topic: str, qos: QoSProfile | int = 10) -> Publisher:
         publisher = self.node.create_publisher(kind, topic, qos)

@@ -8,6 +8,7 @@ from deeptrack_ros.boxes import blend, clear_of, keep_in_frame
 from deeptrack_ros.features.catalogue import DEFAULT_BACKBONE
 from deeptrack_ros.features.graph import backbone_graph
 from deeptrack_ros.parts.appearance import Appearance, Look
+from deeptrack_ros.parts.audit import Audit
 from deeptrack_ros.parts.belief import Belief
 from deeptrack_ros.parts.box_refiner import WEIGHTS, BoxRefiner, refiner_graph
 from deeptrack_ros.parts.camera_motion import CameraMotion
@@ -39,7 +40,8 @@ RESTORING_GAINS = (0.0, 0.1)
 CALM_PEAK = 0.85
 # A hopeless place stays so, without the box network, while its peak is under this share.
 BARREN_PEAK = 0.35
-REMEMBER_EVERY = 10
+# The filters learn every so many studies. A view is kept every so many frames, at this score.
+LEARN_EVERY, REMEMBER_EVERY, REMEMBER_ABOVE = 2, 10, 0.67
 
 
 class FusionTracker(NeuralTracker):
@@ -52,17 +54,25 @@ class FusionTracker(NeuralTracker):
         self._preset = PRESETS[settings.preset]
 
     def _start(self, frame: Array, box: Box) -> None:
-        settings, side = self.settings, self._preset.input_side
-        self._appearance = Appearance(self._backbone, side, frame, box, self._uses)
-        self._size = SizeFilter(frame, box, self._backbone.device)
+        settings = self.settings
         self._refiner = BoxRefiner(self._runtimes[1], frame, box)
-        self._inspector = Inspector(self._appearance, self._refiner, frame, box)
+        self._inspector = Inspector(self._refiner)
         self._scout = Scout(self._inspector, self._preset.scout_stretch)
+        self._audit = Audit(self._refiner, box)
         self._belief, self._camera = Belief(), CameraMotion(frame)
         self._swarm = Swarm(settings.particles, settings.resample_below, box, self._random)
-        self._box, self._velocity = box, np.zeros(2)
+        self._velocity = np.zeros(2)
+        self._learn_afresh(frame, box)
+
+    def _learn_afresh(self, frame: Array, box: Box) -> None:
+        side = self._preset.input_side
+        self._appearance = Appearance(self._backbone, side, frame, box, self._uses)
+        self._size = SizeFilter(frame, box, self._backbone.device)
+        self._inspector.start_from(self._appearance, frame, box)
+        self._box = box
+        self._swarm.gather_at(box, self._velocity)
         self._glance: Glance | None = None
-        self._glances = self._studies = self._until_remembering = 0
+        self._glances = self._studies = self._hidden_frames = self._until_remembering = 0
 
     def _step(self, frame: Array, seconds: float) -> Estimate:
         self._camera.wait(seconds)
@@ -76,11 +86,20 @@ class FusionTracker(NeuralTracker):
         else:
             self._glances = 0
             box = keep_in_frame(self._study(frame, step, surprise, seconds), frame_size(frame))
-            wanted = self._belief.sure and self._preset.glances and self._uses("glances")
+            wanted = self._belief.sure and self._uses("glances")
             self._glance = Glance(frame, box, self._preset.likeness) if wanted else None
-        if self._belief.sure and self._uses("rivals"):
-            self._scout.step(frame, box, self._sighting.log_odds, busy=not self._glances)
+        if self._belief.sure:
+            box = self._take_stock(frame, box)
         return self._report(box, self._belief.score, self._velocity, self._spread, seconds)
+
+    def _take_stock(self, frame: Array, box: Box) -> Box:
+        """Now and then, look for look-alikes, and check that the box holds the whole target."""
+        if self._uses("rivals"):
+            self._scout.step(frame, box, self._sighting.log_odds, busy=not self._glances)
+        if self._uses("audit") and (whole := self._audit.better_box(frame, box)):
+            box = keep_in_frame(whole, frame_size(frame))
+            self._learn_afresh(frame, box)
+        return box
 
     def _recognises(self, frame: Array, box: Box) -> bool:
         sighting = self._inspector.examine(frame, self._appearance.look(frame, box), box)
@@ -95,11 +114,8 @@ class FusionTracker(NeuralTracker):
 
     def _study(self, frame: Array, step: Array, surprise: Array | None, seconds: float) -> Box:
         """`step` is the predicted move, and `surprise` what a glance saw beyond it."""
-        jolt = (
-            self._camera.jolt(frame)
-            if self._uses("camera_motion") and self._preset.camera_motion
-            else np.zeros(2)
-        )
+        watching = self._preset.camera_motion and self._uses("camera_motion")
+        jolt = self._camera.jolt(frame) if watching else np.zeros(2)
         jolt = jolt if surprise is None else surprise
         expected = self._box.moved(step + jolt)
         self._inspector.judge.follow_others(frame, expected if self._belief.visible else None)
@@ -154,7 +170,7 @@ class FusionTracker(NeuralTracker):
         sighting, judge, search = self._sighting, self._inspector.judge, self._inspector.search
         self._studies += 1
         self._move(frame, self._refined(sighting, TRACKED_GAINS), mode.velocity)
-        if self._studies % self._preset.learn_every == 0:
+        if self._studies % LEARN_EVERY == 0:
             self._appearance.learn(look, self._box.centre)
         judge.usual_peak.learn(look.response.value_at(sighting.rough.centre))
         clearly = self._belief.is_typical(sighting.log_odds)
@@ -162,7 +178,7 @@ class FusionTracker(NeuralTracker):
         box = self._refined(sighting, REPORTED_GAINS)
         for _ in range(self._preset.second_opinions):
             box = blend(box, self._refiner.examine(frame, box).box, *SECOND_GAINS)
-        if self._belief.sure and self._until_remembering <= 0:
+        if self._belief.score > REMEMBER_ABOVE and self._until_remembering <= 0:
             self._until_remembering = REMEMBER_EVERY
             self._refiner.remember(sighting.opinion, clearly)
             if clearly:
@@ -174,7 +190,11 @@ class FusionTracker(NeuralTracker):
         """The target is not visible: learn nothing, and go on with the best guess, returned."""
         inspector, hidden_for = self._inspector, self._visibility.hidden_for
         here = inspector.note_if_suspect(frame, self._sighting, hidden_for)
-        found = inspector.probe(frame, self._box, hidden_for) if self._uses("search") else None
+        due = self._belief.hopeless or self._hidden_frames % self._preset.search_every == 0
+        self._hidden_frames += 1
+        found = (
+            inspector.probe(frame, self._box, hidden_for) if due and self._uses("search") else None
+        )
         found = found and inspector.note_if_suspect(frame, found, hidden_for)
         if found and self._belief.prefers(found, here, hidden_for):
             self._belief.break_trail()

@@ -7,27 +7,29 @@ from dataclasses import dataclass
 class Preset:
     """A *study* is a frame that gets the networks; a *glance* is one that gets a template only."""
 
-    input_side: int
+    input_side: int = 128
     """Of the search window, in pixels; a multiple of 32."""
-    glances: int
+    glances: int = 2
     """The most glances in a row."""
-    likeness: float
+    likeness: float = 0.85
     """The correlation with the last study that a glance needs."""
-    learn_every: int
-    """Studies between two lessons for the filters."""
-    size_every: int
-    """Studies between two runs of the size filter."""
-    carry: bool
-    """Whether a calm study that ran the size filter may keep the box network's last verdict."""
-    scout_stretch: float
-    """Stretches the gaps between two looks for look-alikes."""
-    second_opinions: int
+    size_every: int = 2
+    """The size filter runs on one study in so many."""
+    carry: bool = False
+    """Whether a calm study that runs the size filter may keep the box network's last verdict."""
+    second_opinions: int = 0
     """Further runs of the box network, each on the last one's box."""
     camera_motion: bool = True
+    scout_stretch: float = 1.0
+    """Stretches the gaps between two looks for look-alikes."""
+    search_every: int = 1
+    """While the place that is followed has some hope, the search runs on one frame in so many."""
 
 
 PRESETS = {
-    "fast": Preset(128, 5, 0.7, 2, 2, True, 2.0, 0),
-    "balanced": Preset(128, 2, 0.85, 2, 2, False, 1.0, 0),
-    "accurate": Preset(192, 0, 1.0, 2, 2, False, 1.0, 0),
+    "fast": Preset(
+        glances=6, likeness=0.76, carry=True, camera_motion=False, scout_stretch=2.5, search_every=2
+    ),
+    "balanced": Preset(),
+    "accurate": Preset(input_side=192, likeness=0.9, size_every=1, second_opinions=2),
 }

@@ -61,6 +61,7 @@ class FusionSettings(TrackerSettings):
             "texture",
             "size_filter",
             "box_correction",
+            "audit",
             "camera_motion",
             "search",
             "rivals",
