@@ -96,6 +96,8 @@ def _play(arguments: argparse.Namespace, running: process.Process) -> None:
     for write in writes:
         write.result()
     log.print_report(truth)
+    if arguments.input == DEMO:
+        print("          The robot counts as absent while less than half of it is in sight.")
     print(f"video     {path}")
 
 
