@@ -1,5 +1,7 @@
 """What holds for every tracker."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -19,6 +21,15 @@ def test_follows_a_moving_target(any_tracker):
 def test_the_same_seed_gives_the_same_track(any_tracker):
     first, second = (follow(any_tracker, map(frame, range(10)), box(0)) for _ in range(2))
     assert [(e.box, e.score) for e in first] == [(e.box, e.score) for e in second]
+
+
+def test_a_new_thread_gives_the_same_track(fusion):
+    expected = follow(fusion, map(frame, range(10)), box(0))
+    fusion.init(frame(0), box(0))
+    for number in range(1, 10):
+        with ThreadPoolExecutor(1) as thread:
+            estimate = thread.submit(fusion.update, frame(number)).result()
+        assert (estimate.box, estimate.score) == (expected[number].box, expected[number].score)
 
 
 def test_a_covered_lens_is_not_a_target(any_tracker):

@@ -1,7 +1,8 @@
 """The base of every tracker that runs a backbone."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -12,6 +13,14 @@ from deeptrack_ros.features.runtimes import Runtime
 from deeptrack_ros.trackers.base import Tracker
 from deeptrack_ros.trackers.settings import TrackerSettings
 from deeptrack_ros.types import Array, Box, Estimate
+
+
+@contextmanager
+def _inference() -> Iterator[None]:
+    # Until a new thread first asks for the limit, its FFTs use every core and round differently.
+    torch.get_num_threads()
+    with torch.inference_mode():
+        yield
 
 
 class NeuralTracker(Tracker):
@@ -35,14 +44,14 @@ class NeuralTracker(Tracker):
         other._runtimes = [crew.share(runtime) for runtime in self._runtimes]
         return other
 
-    @torch.inference_mode()
+    @_inference()
     def init(self, frame: Array, box: Iterable[float], stamp: float | None = None) -> Estimate:
         return super().init(frame, box, stamp)
 
-    @torch.inference_mode()
+    @_inference()
     def update(self, frame: Array, stamp: float | None = None) -> Estimate:
         return super().update(frame, stamp)
 
-    @torch.inference_mode()
+    @_inference()
     def recognises(self, frame: Array, box: Box) -> bool:
         return super().recognises(frame, box)
