@@ -131,7 +131,9 @@ def test_diagnostics_warn_of_drops_and_of_silence(rig):
     node.send_signal(signal.SIGCONT)
     status, values = latest("falling behind")
     assert status.level == DiagnosticStatus.WARN
-    assert 10 < int(values["dropped frames"]) < 40
+    # The burst may be split over two reports.
+    rig.wait(lambda: int(latest("")[1]["dropped frames"]) > 10)
+    assert int(latest("")[1]["dropped frames"]) < 40
 
     assert set_parameter(rig, "frame_timeout", 0.5).successful
     status, values = latest("no usable frame")

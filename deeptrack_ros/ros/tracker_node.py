@@ -86,6 +86,8 @@ class TrackerNode(LifecycleNodeMixin, ConfiguredNode):
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.stop()
+        if self._session is not None:
+            self._session.close()  # rclpy's executor may still hold a callback that refers to it.
         self._session = None
         gc.collect()
         ctypes.CDLL(None).malloc_trim(0)  # Or the freed model's memory stays with this process.

@@ -78,6 +78,11 @@ class Session:
         self._requests.waiting.clear()
         self._detections, self._handoff = None, Handoff()
 
+    def close(self) -> None:
+        """Let go of the model. The session is of no use afterwards."""
+        self.reset()
+        del self._model
+
     def forget_frames(self) -> None:
         self._history = History(self.settings.history_seconds, self.settings.history_megabytes)
 
