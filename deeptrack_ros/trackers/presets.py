@@ -28,7 +28,7 @@ class Preset:
 
 PRESETS = {
     "fast": Preset(
-        glances=6, likeness=0.76, carry=True, camera_motion=False, scout_stretch=2.5, search_every=2
+        glances=12, likeness=0.74, carry=True, camera_motion=False, scout_stretch=4, search_every=2
     ),
     "balanced": Preset(),
     "accurate": Preset(input_side=192, likeness=0.9, size_every=1, second_opinions=2),
