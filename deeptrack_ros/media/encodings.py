@@ -1,7 +1,5 @@
 """Turns the payload of a ROS image message into a BGR frame. Needs no ROS."""
 
-import io
-import warnings
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,12 +8,13 @@ import numpy as np
 
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.limits import check_image_size
+from deeptrack_ros.media.compressed_depth import decode_depth
+from deeptrack_ros.media.image_files import size_in_header, unpack
 from deeptrack_ros.targets.ranging import Depths
 from deeptrack_ros.types import Array, Picture
 
 # How quickly the range of a 16-bit stream follows the scene. Slow, so that it does not flicker.
 RANGE_RATE = 0.02
-FILE_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 
 
 class Layout(NamedTuple):
@@ -55,6 +54,10 @@ DEPTHS = {"16uc1": ("u2", 0.001), "mono16": ("u2", 0.001), "32fc1": ("f4", 1.0)}
 
 
 def depths_of(message: Any) -> Depths:
+    """Of anything that has the fields of an Image or a CompressedImage."""
+    if hasattr(message, "format"):
+        values = decode_depth(message)
+        return Depths(values, DEPTHS["16uc1" if values.dtype == np.uint16 else "32fc1"][1])
     if message.encoding.lower() not in DEPTHS:
         raise InputError(f"depth must be 16UC1 or 32FC1, not {message.encoding[:40]!r}")
     kind, metres = DEPTHS[message.encoding.lower()]
@@ -70,7 +73,7 @@ class ImageDecoder:
     def picture(self, message: Any) -> Picture:
         """Check anything that has the fields of an Image or a CompressedImage."""
         if hasattr(message, "format"):
-            size = _size_in_header(message.data)
+            size = size_in_header(message.data)
             flags = cv2.IMREAD_IGNORE_ORIENTATION
             return Picture(size, len(message.data), partial(self._unpack, message.data, flags))
         layout = LAYOUTS.get(message.encoding.lower())
@@ -86,17 +89,11 @@ class ImageDecoder:
 
     def file(self, data: Any) -> Array:
         """Decode the bytes of a JPEG, a PNG or another image file."""
-        _size_in_header(data)
+        size_in_header(data)
         return self._unpack(data, 0)
 
     def _unpack(self, data: Any, flags: int) -> Array:
-        try:
-            flags |= cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
-            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-        except cv2.error:
-            pixels = None
-        if pixels is None:
-            raise _unreadable(data)
+        pixels = unpack(data, flags | cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
         return _as_bgr(pixels, self._follow_range(pixels), None)
 
     def _follow_range(self, pixels: Array) -> Array | None:
@@ -138,23 +135,3 @@ def _as_bgr(pixels: Array, deep_range: Array | None, conversion: int | None) -> 
         pixels = stretched.clip(0, 255).astype(np.uint8)
     pixels = np.ascontiguousarray(pixels)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
-
-
-def _size_in_header(data: Any) -> Array:
-    """Read before anything is decoded, since a few bytes can unpack to gigabytes."""
-    from PIL import Image  # Launch files import this module, and run outside the venv.
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Pillow's own limit is above ours.
-            size = Image.open(io.BytesIO(data), formats=FILE_FORMATS).size
-    except Image.DecompressionBombError:
-        raise InputError("the image is far past the limit, 8K") from None
-    except (OSError, ValueError):
-        raise _unreadable(data) from None
-    check_image_size(*size)
-    return np.array(size, float)
-
-
-def _unreadable(data: Any) -> InputError:
-    return InputError(f"its {len(data)} bytes are not a readable JPEG, PNG or other image")
