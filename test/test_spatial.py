@@ -14,11 +14,11 @@ from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
 from deeptrack_ros import Box, Estimate, InputError, State
+from deeptrack_ros.geometry.lens import Lens
+from deeptrack_ros.geometry.ranging import Depths, Rangefinder
 from deeptrack_ros.media.messages import box_of_detection
 from deeptrack_ros.ros.messages import LATCHED
 from deeptrack_ros.ros.outputs_3d import frame_name
-from deeptrack_ros.targets.lens import Lens
-from deeptrack_ros.targets.ranging import Depths, Rangefinder
 
 FOCAL, SIZE = 300.0, np.array([320.0, 240.0])
 ROBOT_SIZE = np.array([0.36, 0.48])

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from deeptrack_ros.errors import InputError
+from deeptrack_ros.geometry.ranging import Depths
 from deeptrack_ros.limits import check_image_size
 from deeptrack_ros.media.compressed_depth import decode_depth
 from deeptrack_ros.media.image_files import size_in_header, unpack
-from deeptrack_ros.targets.ranging import Depths
 from deeptrack_ros.types import Array, Picture
 
 # How quickly the range of a 16-bit stream follows the scene. Slow, so that it does not flicker.

@@ -14,9 +14,9 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
+from deeptrack_ros.geometry.ranging import Position
 from deeptrack_ros.ros.messages import compose
 from deeptrack_ros.ros.wiring import Wiring
-from deeptrack_ros.targets.ranging import Position
 from deeptrack_ros.targets.target import Report
 from deeptrack_ros.types import Array
 

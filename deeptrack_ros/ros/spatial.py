@@ -10,14 +10,14 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from deeptrack_ros.errors import InputError
+from deeptrack_ros.geometry.lens import Lens
+from deeptrack_ros.geometry.ranging import Rangefinder
 from deeptrack_ros.media.encodings import depths_of
 from deeptrack_ros.media.messages import seconds_of
 from deeptrack_ros.ros.messages import compose
 from deeptrack_ros.ros.outputs_3d import Outputs3D
 from deeptrack_ros.ros.settings import NodeSettings
 from deeptrack_ros.ros.wiring import SensorInlet, Wiring, guarded
-from deeptrack_ros.targets.lens import Lens
-from deeptrack_ros.targets.ranging import Rangefinder
 from deeptrack_ros.targets.target import Report
 from deeptrack_ros.types import Array
 

@@ -1,7 +1,5 @@
 """What every tracker does around its method: checking input, keeping time, and rescaling."""
 
-import logging
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,18 +8,15 @@ import cv2
 import numpy as np
 
 from deeptrack_ros.boxes import as_box, clear_of, clip_to_frame
+from deeptrack_ros.clock import FrameClock
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.limits import check_image_size
 from deeptrack_ros.parts.visibility import Visibility
 from deeptrack_ros.trackers.settings import TrackerSettings
 from deeptrack_ros.types import Array, Box, Estimate, Internals, State, frame_size
 
-DEFAULT_PERIOD = 1 / 30
-SHORTEST_PERIOD = 1e-4
 # The error of a well-tracked centre, as a share of the box's side.
 CENTRE_ERROR = 0.1
-
-logger = logging.getLogger(__name__)
 
 
 class Tracker(ABC):
@@ -120,25 +115,6 @@ class Tracker(ABC):
     @abstractmethod
     def _step(self, frame: Array, seconds: float) -> Estimate:
         """Follow the target into a frame that is `seconds` after the last."""
-
-
-class FrameClock:
-    """The time between frames, from stamps that may be missing, repeat or jump back."""
-
-    def __init__(self, stamp: float | None) -> None:
-        self._last = stamp
-        self._warned = False
-
-    def advance(self, stamp: float | None) -> float:
-        last, self._last = self._last, stamp
-        if stamp is None or last is None:
-            return DEFAULT_PERIOD
-        if SHORTEST_PERIOD <= stamp - last < math.inf:
-            return stamp - last
-        if not self._warned:
-            self._warned = True
-            logger.warning("stamps went from %s to %s; such frames count as 1/30 s", last, stamp)
-        return DEFAULT_PERIOD
 
 
 def _as_bgr(frame: Array) -> Array:

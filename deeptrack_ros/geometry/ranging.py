@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeptrack_ros.targets.lens import Lens
+from deeptrack_ros.geometry.lens import Lens
 from deeptrack_ros.types import Array, Box, Estimate, frame_size
 
 # Depth is read on a grid over so many boxes: inside the box, and in a ring around it.

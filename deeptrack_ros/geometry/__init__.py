@@ -1,0 +1,1 @@
+"""From pixels to rays, ranges and poses. Shared by the node and by whatever reads a bag."""
