@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deeptrack_ros import InputError
-from deeptrack_ros.evaluation.annotations import read_boxes
+from deeptrack_ros.evaluation.annotations import read_boxes, read_truth
 
 EXPECTED = np.array([[1, 2, 30, 40], [np.nan] * 4, [5.5, 6, 31, 41]])
 CLEAN = "1,2,30,40\nNaN,NaN,NaN,NaN\n5.5,6,31,41\n"
@@ -54,3 +54,8 @@ def test_every_way_of_saving_reads_the_same(tmp_path, text):
 def test_a_file_that_does_not_fit_is_named_with_its_line(tmp_path, content, complaint):
     with pytest.raises(InputError, match=rf"truth\.txt,? {complaint}"):
         read(tmp_path, content)
+
+
+def test_vots_lone_zero_is_not_labelled_where_nan_and_an_empty_box_are_absent(tmp_path):
+    (tmp_path / "truth.txt").write_text("1,2,3,4\n0\nnan,nan,nan,nan\n0,0,0,0\nnan\n")
+    assert read_truth(tmp_path / "truth.txt")[1].tolist() == [False, True, False, False, False]

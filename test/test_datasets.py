@@ -63,7 +63,11 @@ def test_alov(tmp_path):
         {f"alov300++_rectangleAnnotation_full/01-Light/{name}.ann": f"2 {corners}\n7 {corners}\n"},
         {f"imagedata++/01-Light/{name}": 9},
     ).values()
-    assert (span(sequence), sequence.attributes, sequence.sparse) == ((2, 7), ("Light",), True)
+    assert (span(sequence), sequence.attributes, sequence.unlabelled.sum()) == (
+        (2, 7),
+        ("Light",),
+        4,
+    )
     assert sequence.truth[sequence.present].tolist() == [[10, 20, 30, 40]] * 2
 
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import cv2
 import pytest
-from helpers import rows_of, write_images
+from helpers import box, follow, frame, rows_of, write_images
 
 from deeptrack_ros.cli.main import main
+from deeptrack_ros.evaluation.entrants import entrants_of
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def test_report_plots_and_resuming(dataset, capsys):
     assert report["overall"]["cpu_ms"] > 0
     assert report["attributes"]["SV"] == report["sequences"]["near"]
     assert f"{report['overall']['auc']:.3f}" in capsys.readouterr().out
-    for plot in ("success", "precision", "survival"):
+    for plot in ("success", "precision", "survival", "reliability"):
         assert cv2.imread(f"results/ope_{plot}.png").std() > 10
 
     before = stored()
@@ -56,6 +57,30 @@ def test_stored_boxes_score_the_same_as_published_ones_and_are_not_mixed(dataset
     assert "is from other footage or labels" in capsys.readouterr().err
 
 
+def test_a_file_of_names_chooses_from_several_folders(dataset, capsys):
+    shutil.copytree("data/near", "more/other")
+    Path("mine").mkdir()
+    for name in ("near", "far", "other"):
+        shutil.copy(next(Path().glob(f"*/{name}/*.txt")), f"mine/{name}.txt")
+    Path("names.txt").write_bytes(b"\xef\xbb\xbf# Held out\r\n\r\nFAR;\r\n oth*\r\n")
+    report = evaluate("more --published mine --sequences @names.txt")
+    assert list(report["mine"]["sequences"]) == ["far", "other"]
+
+    Path("names.txt").write_text("far\nnaer\n")
+    assert main(["eval", "data", "--sequences", "@names.txt"]) == 1
+    assert "names.txt, line 2" in capsys.readouterr().err
+
+
+def test_any_file_in_a_folder_of_weights_changes_the_recipe(tmp_path):
+    digests = set()
+    for name, content in {"a": "old", "b": "old", "c": "new"}.items():
+        (tmp_path / name / "deep").mkdir(parents=True)
+        (tmp_path / name / "deep/network.onnx").write_text(content)
+        [entrant] = entrants_of("hcft", {"weights_dir": tmp_path / name}, 1, None)
+        digests.add(entrant.recipe["files"])
+    assert len(digests) == 2
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
@@ -65,6 +90,7 @@ def test_stored_boxes_score_the_same_as_published_ones_and_are_not_mixed(dataset
         ("--backbone vgg16", "none of the chosen trackers has the setting backbone"),
         ("--sequences naer", "did you mean 'near'?"),
         ("--protocol interruption", "first 195 frames"),
+        ("--protocol crowd", "MOTChallenge"),
         ("--output data", "holds other files"),
         ("--published data/near", "has no file named for a sequence"),
     ],
@@ -93,3 +119,12 @@ def test_peers_follow_an_easy_face(dataset, footage):
     peers = f"--tracker csrt kcf nano vit --peer-weights {footage.parent / 'peers'}"
     report = evaluate(f"{peers} --sequences Man --frames 20", footage)
     assert [name for name in report if report[name]["overall"]["auc"] > 0.6] == peers.split()[1:5]
+
+
+@pytest.mark.skipif(not hasattr(cv2, "TrackerVit"), reason="needs a recent opencv-contrib")
+@pytest.mark.parametrize("name", ["nano", "vit"])
+def test_a_peer_with_a_score_is_not_visible_on_a_blank_frame(footage, name):
+    tracker = entrants_of(name, {}, 1, footage.parent / "peers")[0].create()
+    _, seen, blank = follow(tracker, [frame(60), frame(60), frame(60) * 0], box(60))
+    assert (seen.visible, blank.visible) == (True, False)
+    assert blank.score < seen.score < 1

@@ -4,21 +4,22 @@ import argparse
 import json
 import logging
 from collections import defaultdict
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from deeptrack_ros.cli.options import add_setting_options, given_settings, positive
 from deeptrack_ros.errors import InputError, SettingError
 from deeptrack_ros.evaluation import report
+from deeptrack_ros.evaluation.contact_sheets import save_sheets
 from deeptrack_ros.evaluation.datasets import find_sequences
 from deeptrack_ros.evaluation.entrants import ENTRANT_CHOICE, Entrant, entrants_of
-from deeptrack_ros.evaluation.protocols import PROTOCOLS, Trial, trials_of
+from deeptrack_ros.evaluation.protocols import PROTOCOLS, trials_of
 from deeptrack_ros.evaluation.published import published_folders, published_tracks
 from deeptrack_ros.evaluation.runner import Job, run_jobs
-from deeptrack_ros.evaluation.sequence import Sequence
+from deeptrack_ros.evaluation.selection import choose
 from deeptrack_ros.evaluation.tracks import Track
-from deeptrack_ros.settings import did_you_mean
+from deeptrack_ros.evaluation.trial import Trial
+from deeptrack_ros.files import written_whole
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +27,13 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
-    add("dataset", metavar="DATASET", type=Path, help="A sequence's folder, or any folder above.")
+    add(
+        "datasets",
+        metavar="DATASET",
+        type=Path,
+        nargs="+",
+        help="A sequence's folder, or any above.",
+    )
     add(
         "--tracker",
         metavar="NAME[:KEY=VALUE,...]",
@@ -36,7 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--published", metavar="DIR", type=Path, help="Folders of boxes to score.", **several)
     add("--peer-weights", metavar="DIR", type=Path, help="The ONNX files for nano and vit.")
     add("--protocol", type=str.lower, choices=PROTOCOLS, help="Default: ope.", **several)
-    add("--sequences", metavar="NAME", help="Only these; * matches any text.", **several)
+    add(
+        "--sequences",
+        metavar="NAME",
+        help="Only these; * matches any text, and @FILE lists names.",
+        **several,
+    )
     add("--frames", type=positive, help="Only the first so many frames of each sequence.")
     add("--seeds", type=positive, default=1, help="Average over so many seeds, from --seed on.")
     add("--jobs", type=positive, default=1, help="Processes to run at once.")
@@ -64,7 +76,10 @@ def run(arguments: argparse.Namespace) -> None:
     ]
     run_jobs(jobs, arguments.jobs)
     for job in jobs:
-        results[job.trial.protocol][job.entrant.label].append((job.trial, job.track()))
+        track = job.track()
+        results[job.trial.protocol][job.entrant.label].append((job.trial, track))
+        sheets = arguments.output / "failures" / job.path.parent.relative_to(boxes)
+        save_sheets(job.trial, track, sheets)
 
     summaries = {
         protocol: {label: report.summarise(tracks) for label, tracks in by_label.items()}
@@ -73,7 +88,7 @@ def run(arguments: argparse.Namespace) -> None:
     _write_report(summaries, jobs, arguments.output)
     for protocol, by_label in summaries.items():
         print(*report.tables(protocol, by_label, arguments.by_sequence), sep="\n\n", end="\n\n")
-    logger.info("wrote report.json, plots and boxes to %s", arguments.output)
+    logger.info("wrote report.json, plots, boxes and failures to %s", arguments.output)
 
 
 def _entrants(arguments: argparse.Namespace) -> list[Entrant]:
@@ -90,26 +105,15 @@ def _entrants(arguments: argparse.Namespace) -> list[Entrant]:
 
 
 def _trials(arguments: argparse.Namespace) -> list[Trial]:
-    dataset = find_sequences(arguments.dataset)
-    chosen = _choose(dataset, arguments.sequences) if arguments.sequences else dataset
+    dataset = find_sequences(*arguments.datasets)
+    chosen = choose(dataset, arguments.sequences) if arguments.sequences else dataset
     trials = []
     for protocol in dict.fromkeys(arguments.protocol or ["ope"]):
         found = [t for s in chosen for t in trials_of(protocol, s, dataset, arguments.frames)]
         if not found:
-            needed = "each of its first 195 frames" if protocol == "interruption" else "any frame"
-            raise InputError(f"{protocol} needs a sequence that has a box on {needed}")
+            raise InputError(f"{protocol} needs {PROTOCOLS[protocol].needs}")
         trials += found
     return trials
-
-
-def _choose(dataset: list[Sequence], patterns: list[str]) -> list[Sequence]:
-    names, wanted = [sequence.name for sequence in dataset], set()
-    for pattern in ",".join(patterns).split(","):
-        matches = [name for name in names if name == pattern or fnmatchcase(name, pattern)]
-        if not matches:
-            raise InputError(f"no sequence is named {pattern!r}; {did_you_mean(pattern, names)}")
-        wanted.update(matches)
-    return [sequence for sequence in dataset if sequence.name in wanted]
 
 
 def _prepare_output(folder: Path) -> Path:
@@ -129,7 +133,7 @@ def _write_report(
         job.path.parents[1].name: {"label": job.entrant.label, **job.entrant.recipe} for job in jobs
     }
     content = {"format": report.FORMAT, "runs": runs, "protocols": summaries}
-    (folder / "report.json").write_text(json.dumps(content, indent=1))
+    with written_whole(folder / "report.json") as scratch:
+        scratch.write_text(json.dumps(content, indent=1))
     for protocol, by_label in summaries.items():
-        if protocol != "interruption":
-            save_plots(protocol, by_label, folder)
+        save_plots(protocol, by_label, folder)

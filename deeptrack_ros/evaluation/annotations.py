@@ -11,6 +11,8 @@ from deeptrack_ros.errors import InputError
 from deeptrack_ros.types import Array
 
 ABSENT = [np.nan] * 4
+# In place of a box: unknown, and in a tracker's results, a start and a failure.
+VOT_CODES = (0, 1, 2)
 BOX_COLUMNS = ({"x", "left"}, {"y", "top"}, {"w", "width"}, {"h", "height"})
 OTHER_CONVENTIONS = {"x2", "xmax", "x_max", "right", "cx", "x_center"}
 
@@ -22,20 +24,26 @@ class Row(NamedTuple):
 
 
 def read_boxes(path: Path) -> Array:
-    """One x, y, w, h for each row; NaN where the target is absent."""
-    rows = _read_rows(path)
+    """One x, y, w, h for each row; NaN where there is no box."""
+    return read_truth(path)[0]
+
+
+def read_truth(path: Path) -> tuple[Array, Array]:
+    """The boxes, and which rows say that the frame was not labelled, as VOT's lone 0 does."""
+    rows = read_rows(path, box_columns=True)
     width = next((len(row.numbers) for row in rows if len(row.numbers) > 1), 4)
     for row in rows:
         # VOT mixes rectangles and polygons in one file.
         if len(row.numbers) not in ({1, 4, 8} if width in (4, 8) else {width}):
             raise InputError(f"{row.place}: expected {width} numbers, found {len(row.numbers)}")
-    return np.array([_box_of(row) for row in rows])
+    unlabelled = [len(row.numbers) == 1 and row.numbers[0] in VOT_CODES for row in rows]
+    return np.array([_box_of(row) for row in rows]), np.array(unlabelled)
 
 
 def read_alov(path: Path) -> dict[int, list[float]]:
     """An ALOV++ file's boxes, by frame number from 1."""
     boxes = {}
-    for place, numbers in _read_rows(path):
+    for place, numbers in read_rows(path):
         if len(numbers) != 9 or not numbers[0].is_integer() or numbers[0] < 1:
             raise InputError(f"{place}: expected a frame number and four corners")
         boxes[int(numbers[0])] = _box_of(Row(place, numbers[1:]))
@@ -44,7 +52,7 @@ def read_alov(path: Path) -> dict[int, list[float]]:
 
 def read_flags(path: Path) -> Array:
     """A 0 or a 1 for each frame or attribute, on one line or on many."""
-    return np.array([number != 0 for row in _read_rows(path) for number in row.numbers])
+    return np.array([number != 0 for row in read_rows(path) for number in row.numbers])
 
 
 def read_text(path: Path) -> str:
@@ -54,7 +62,8 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
 
 
-def _read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, box_columns: bool = False) -> list[Row]:
+    """With `box_columns`, only x, y, w and h if a header names them."""
     rows: list[Row] = []
     columns: list[int] = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
@@ -69,7 +78,8 @@ def _read_rows(path: Path) -> list[Row]:
             numeric = sum(bool(re.fullmatch(r"[-+\d.]+", field)) for field in fields)
             if rows or 2 * numeric > len(fields):
                 raise InputError(f"{place}: expected numbers, found {line[:60]!r}") from None
-            columns = _named_columns(place, fields) or columns
+            if box_columns:
+                columns = _named_columns(place, fields) or columns
     if not rows:
         raise InputError(f"{path} has no rows of numbers")
     return rows
@@ -100,7 +110,7 @@ def _box_of(row: Row) -> list[float]:
     if np.isinf(numbers).any():
         raise InputError(f"{row.place}: a value is infinite")
     match row.numbers:
-        case [code] if np.isnan(code) or code in (0, 1, 2):  # VOT's marks for a frame with no box.
+        case [code] if np.isnan(code) or code in VOT_CODES:
             box = ABSENT
         case [_, _, _, _]:
             box = row.numbers

@@ -17,7 +17,9 @@ from deeptrack_ros.evaluation.annotations import (
     read_boxes,
     read_flags,
     read_text,
+    read_truth,
 )
+from deeptrack_ros.evaluation.motchallenge import read_crowd, read_info
 from deeptrack_ros.evaluation.sequence import Sequence
 from deeptrack_ros.media.sources import image_files, open_source
 
@@ -37,19 +39,25 @@ ABSENCE_FILES = ("full_occlusion.txt", "out_of_view.txt", "absence.label")
 UAV123_ATTRIBUTES = ("SV", "ARC", "LR", "FM", "FOC", "POC", "OV", "BC", "IV", "VC", "CM", "SOB")
 
 
-def find_sequences(root: Path) -> list[Sequence]:
-    """Every sequence in or under `root`, by name."""
+def find_sequences(*roots: Path) -> list[Sequence]:
+    """Every sequence in or under those folders, by name."""
+    found = [sequence for root in dict.fromkeys(roots) for sequence in _under(root)]
+    name, count = Counter(sequence.name for sequence in found).most_common(1)[0]
+    if count > 1:
+        folders = " and ".join(map(str, roots))
+        raise InputError(f"{count} sequences in {folders} are named {name}; give fewer data sets")
+    return sorted(found, key=lambda sequence: sequence.name)
+
+
+def _under(root: Path) -> list[Sequence]:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
-    sequences = sorted(_search(root.resolve()), key=lambda sequence: sequence.name)
+    sequences = list(_search(root.resolve()))
     if not sequences:
         raise InputError(
             f"found no sequence under {root}. One is a folder with groundtruth_rect.txt, "
-            "groundtruth.txt or boxes.txt, and a video or images."
+            "groundtruth.txt, boxes.txt or gt/gt.txt, and a video or images."
         )
-    name, count = Counter(sequence.name for sequence in sequences).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{root} holds {count} sequences named {name}; name one data set's folder")
     listed = _listed_attributes(root / "index.tsv")
     return [replace(s, attributes=listed.get(s.name, s.attributes)) for s in sequences]
 
@@ -68,6 +76,9 @@ def _search(root: Path) -> Iterator[Sequence]:
             # OTB's Human4 has two files, and the first is empty.
             filled = [file for file in truth_files if read_text(file).strip()] or truth_files
             yield from (_in_folder(file, numbered=len(filled) > 1) for file in filled)
+        elif "gt" in subfolders and (folder / "gt/gt.txt").is_file():
+            subfolders.clear()
+            yield _motchallenge(folder)
     for file in alov_files:
         if file.stem not in folders:
             raise InputError(f"{file}: there is no folder of images named {file.stem} in {root}")
@@ -76,7 +87,7 @@ def _search(root: Path) -> Iterator[Sequence]:
 
 def _in_folder(truth_file: Path, numbered: bool) -> Sequence:
     """OTB, VOT, LaSOT, GOT-10k, TLP and plain folders keep the truth beside the footage."""
-    folder, truth = truth_file.parent, read_boxes(truth_file)
+    folder, (truth, unlabelled) = truth_file.parent, read_truth(truth_file)
     name = folder.name + (Path(truth_file.stem).suffix if numbered else "")
     for flags_file in filter(Path.is_file, map(folder.joinpath, ABSENCE_FILES)):
         flags = read_flags(flags_file)
@@ -85,13 +96,10 @@ def _in_folder(truth_file: Path, numbered: bool) -> Sequence:
     tags = [file for file in sorted(folder.glob("*.tag")) if "1" in read_text(file)]
     attributes = tuple(file.stem for file in tags)
 
-    videos = [file for file in folder.iterdir() if file.suffix.lower() in VIDEO_SUFFIXES]
     image_folder = next(filter(Path.is_dir, (folder / "img", folder / "color")), None)
-    if len(videos) == 1 and image_folder is None:
-        source = open_source(videos[0])
-        if source.count != len(truth):  # A container's count is only an estimate.
-            _require_equal(truth_file, len(truth), sum(1 for _ in source.frames))
-        return Sequence(name, videos[0], truth, attributes, source.rate)
+    if image_folder is None and (video := _only_video(folder)):
+        _require_equal(truth_file, len(truth), _frame_count(video, len(truth)))
+        return Sequence(name, video, truth, attributes, open_source(video).rate, unlabelled)
 
     images = image_files(image_folder or folder)
     if len(images) != len(truth) and name.lower() in OTB_SPANS:
@@ -99,7 +107,33 @@ def _in_folder(truth_file: Path, numbered: bool) -> Sequence:
         images = images[first - 1 : last]
     _require_equal(truth_file, len(truth), len(images))
     skipped = OTB_TIGER1_SKIPPED if (name.lower(), len(truth)) == ("tiger1", 354) else 0
-    return Sequence(name, images[skipped:], truth[skipped:], attributes)
+    kept = slice(skipped, None)
+    return Sequence(name, images[kept], truth[kept], attributes, unlabelled=unlabelled[kept])
+
+
+def _only_video(folder: Path) -> Path | None:
+    videos = [file for file in folder.iterdir() if file.suffix.lower() in VIDEO_SUFFIXES]
+    return videos[0] if len(videos) == 1 else None
+
+
+def _frame_count(video: Path, expected: int) -> int:
+    """A container's count is only an estimate, so one that differs is counted again."""
+    source = open_source(video)
+    return expected if source.count == expected else sum(1 for _ in source.frames)
+
+
+def _motchallenge(folder: Path) -> Sequence:
+    info_file = folder / "seqinfo.ini"
+    if not info_file.is_file():
+        raise InputError(f"{folder} has gt/gt.txt, but no seqinfo.ini to give its rate and size")
+    info, video = read_info(info_file), _only_video(folder)
+    images = folder / info.image_folder
+    footage = video if video and not images.is_dir() else image_files(images)
+    count = _frame_count(footage, info.length) if isinstance(footage, Path) else len(footage)
+    if count != info.length:
+        raise InputError(f"{info_file} gives {info.length} frames, but there are {count}")
+    crowd, nobody = read_crowd(folder / "gt/gt.txt", info), np.full((info.length, 4), np.nan)
+    return Sequence(folder.name, footage, nobody, rate=info.rate, crowd=crowd)
 
 
 def _uav123(root: Path) -> Iterator[Sequence]:
@@ -128,7 +162,8 @@ def _alov(truth_file: Path, folder: Path) -> Sequence:
         raise InputError(f"{truth_file} labels frame {last}, but {folder} has {len(images)} images")
     truth = np.array([boxes.get(number, ABSENT) for number in range(first, last + 1)])
     category = re.sub(r"^\d+-|_video\d+$", "", truth_file.stem)
-    return Sequence(truth_file.stem, images[first - 1 : last], truth, (category,), sparse=True)
+    footage, unlabelled = images[first - 1 : last], np.isnan(truth[:, 0])
+    return Sequence(truth_file.stem, footage, truth, (category,), unlabelled=unlabelled)
 
 
 def _listed_attributes(index: Path) -> dict[str, tuple[str, ...]]:

@@ -10,13 +10,15 @@ import cv2
 
 import deeptrack_ros
 from deeptrack_ros.errors import SettingError
-from deeptrack_ros.evaluation.peers import PEERS, Peer, model_files
+from deeptrack_ros.evaluation.peers import LEAST_SCORES, PEERS, Peer, model_files
 from deeptrack_ros.files import digest_of
 from deeptrack_ros.settings import Declaration, refuse_unknown
 from deeptrack_ros.trackers import TRACKERS, create_tracker
 from deeptrack_ros.trackers.base import Tracker
 
 ENTRANT_CHOICE = Declaration("fusion", "What to measure.", choices=(*TRACKERS, *PEERS))
+# The packages whose code and weights can change a box.
+TRACKER_PACKAGES = "core", "features", "filters", "inference", "parts", "targets", "trackers"
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,19 @@ class Entrant:
     @property
     def recipe(self) -> dict[str, Any]:
         """Everything about the entrant that can change its boxes."""
-        recipe = {"tracker": self.name, "settings": dict(self.settings), "opencv": cv2.__version__}
-        # Settings that name a file are peers' models and retrained weights.
-        files = [Path(value) for _, value in self.settings if isinstance(value, str)]
-        files += [] if self.name in PEERS else _tracker_sources()
-        return {**recipe, "files": _digest(tuple(files))}
+        recipe: dict[str, Any] = {"tracker": self.name, "settings": dict(self.settings)}
+        recipe["opencv"] = cv2.__version__
+        if self.name in LEAST_SCORES:
+            recipe["least_score"] = LEAST_SCORES[self.name]
+        # Free text names peers' models, or a file or a folder of weights.
+        own = TRACKERS[self.name].settings.declarations() if self.name in TRACKERS else {}
+        paths = [
+            Path(value).expanduser()
+            for name, value in self.settings
+            if value and isinstance(value, str) and not (name in own and own[name].choices)
+        ]
+        paths += _tracker_sources() if self.name in TRACKERS else []
+        return {**recipe, "files": _digest(tuple(paths))}
 
 
 def entrants_of(
@@ -70,10 +80,11 @@ def entrants_of(
 @cache
 def _tracker_sources() -> list[Path]:
     root = Path(deeptrack_ros.__file__).parent
-    patterns = "*.py", "features/*.py", "parts/*.*", "trackers/*.py"
-    return [file for pattern in patterns for file in sorted(root.glob(pattern))]
+    return [*sorted(root.glob("*.py")), *(root / package for package in TRACKER_PACKAGES)]
 
 
 @cache
-def _digest(files: tuple[Path, ...]) -> str:
-    return digest_of(file.expanduser() for file in files if file.expanduser().is_file())
+def _digest(paths: tuple[Path, ...]) -> str:
+    """Of those files, and of all the files under those folders."""
+    files = (file for path in paths for file in (path, *sorted(path.rglob("*"))))
+    return digest_of(file for file in files if file.is_file() and "__pycache__" not in file.parts)

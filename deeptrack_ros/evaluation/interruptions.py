@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from deeptrack_ros.evaluation.labels import Labels
 from deeptrack_ros.evaluation.sequence import Sequence
 from deeptrack_ros.media import scene
 from deeptrack_ros.types import Array, Box, frame_size
@@ -19,6 +20,14 @@ AFTERWARDS = slice(GAP.stop, LENGTH)
 HIDDEN_MARGIN = 1.5
 # Inpainting is slow and its result is smooth, so a large patch is filled at this size.
 LARGEST_INPAINTED = 128
+
+
+def labels(truth: Array) -> Labels:
+    truth = truth[:LENGTH].astype(float)
+    truth[GAP.start : GAP.stop] = np.nan
+    gapped = Labels.of(truth)
+    gapped.scored[GAP.start : JUDGED_ABSENT.start] = False
+    return gapped
 
 
 def interrupted(

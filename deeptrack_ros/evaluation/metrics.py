@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from deeptrack_ros.boxes import overlap
-from deeptrack_ros.evaluation import interruptions
-from deeptrack_ros.evaluation.protocols import Trial
+from deeptrack_ros.evaluation import interruptions, lighting, slow_cover
+from deeptrack_ros.evaluation.labels import Verdict
 from deeptrack_ros.evaluation.tracks import Track
+from deeptrack_ros.evaluation.trial import Trial
 from deeptrack_ros.types import Array
 
 OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
@@ -16,6 +17,15 @@ PIXEL_THRESHOLDS = np.arange(51)
 PRECISION_PIXELS = 20
 # The squared Mahalanobis distance that holds 95% of a 2D Gaussian.
 ELLIPSE_95 = 5.991
+STRAYED_SECONDS = 0.5
+TAKEN_SHARE = 0.1
+# A staged test is passed if the target is held on this share of these frames.
+ENOUGH_HELD = 0.5
+JUDGED_FRAMES = {
+    "interruption": interruptions.AFTERWARDS,
+    "slow_cover": slow_cover.LAST,
+    "lighting": lighting.JUDGED,
+}
 
 
 class Share(NamedTuple):
@@ -38,25 +48,76 @@ class Share(NamedTuple):
         return self.total / self.out_of if self.out_of else np.nan * self.total
 
 
-# These weigh each sequence equally. The rest weigh each frame, or each interruption, equally.
+# These weigh each sequence equally. The rest weigh each frame, or each trial, equally.
 BY_SEQUENCE = ("auc", "precision", "f_score", "success_curve", "precision_curve")
 
 
-def measure(trial: Trial, track: Track) -> dict[str, Share]:
+Measures = dict[str, Share]
+
+
+def measure(trial: Trial, track: Track) -> Measures:
+    if trial.protocol in JUDGED_FRAMES:
+        measures = _staged(trial, track)
+    elif trial.sequence.crowd is not None:
+        measures = _in_a_crowd(trial, track)
+    else:
+        measures = _accuracy(trial, track)
+    return {**measures, "cpu_ms": Share.of(track.cpu_ms[1:])}
+
+
+def measure_all(results: list[tuple[Trial, Track]]) -> list[Measures]:
+    """Of one sequence. Each trial's seeds must come in the same order."""
+    measured = [measure(*result) for result in results]
+    if results[0][0].protocol != "lighting":
+        return measured
+    by_kind: dict[str, list[Measures]] = {kind: [] for kind in lighting.GAINS}
+    for (trial, _), measures in zip(results, measured, strict=True):
+        by_kind[trial.variant].append(measures)
+    # A step counts only where the same seed holds the target without it.
+    steady = [measures["held"].total for measures in by_kind.pop(lighting.STEADY)]
+    nothing = {f"held_{kind}": Share(0, 0) for kind in by_kind}
+    for kind, seeds in by_kind.items():
+        for measures, counts in zip(seeds, steady, strict=True):
+            held = measures["held"] if counts else Share(0, 0)
+            measures.update({"held": held, **nothing, f"held_{kind}": held})
+    return [measures for seeds in by_kind.values() for measures in seeds]
+
+
+def strayed(wrong: Array, rate: float) -> bool:
+    return bool(wrong.sum() >= STRAYED_SECONDS * rate)
+
+
+def taken(track: Track) -> bool:
+    return bool(track.visible[slow_cover.RESTING].mean() > TAKEN_SHARE)
+
+
+def _staged(trial: Trial, track: Track) -> Measures:
+    held = track.visible & (trial.judge(track.boxes) == Verdict.RIGHT)
+    passed = Share(float(held[JUDGED_FRAMES[trial.protocol]].mean() >= ENOUGH_HELD), 1)
+    if trial.protocol == "interruption":
+        return {"absent_visible": Share.of(track.visible[trial.labels.gone]), "recovered": passed}
+    if trial.protocol == "slow_cover":
+        return {"taken": Share(float(taken(track)), 1), "found_again": passed}
+    return {"held": passed}
+
+
+def _in_a_crowd(trial: Trial, track: Track) -> Measures:
+    labels, visible, verdicts = trial.labels, track.visible, trial.judge(track.boxes)
+    wrong = visible & (verdicts == Verdict.WRONG)
+    return {
+        "held": Share.of((visible & (verdicts == Verdict.RIGHT))[labels.in_sight]),
+        "wrong": Share.of(wrong[visible & labels.scored]),
+        "strayed": Share(float(strayed(wrong, trial.rate)), 1),
+        "gone_visible": Share.of(visible[labels.gone]),
+    }
+
+
+def _accuracy(trial: Trial, track: Track) -> Measures:
     truth, boxes, visible = trial.truth, track.boxes.copy(), track.visible
     boxes[0] = truth[0]
     overlaps = overlap(boxes, truth)
-    timing = {"cpu_ms": Share.of(track.cpu_ms[1:])}
-    if trial.protocol == "interruption":
-        followed = (visible & (overlaps >= 0.3))[interruptions.AFTERWARDS]
-        return {
-            "absent_visible": Share.of(visible[interruptions.JUDGED_ABSENT]),
-            "recovered": Share(float(followed.mean() >= 0.5), 1),
-            **timing,
-        }
-
     present = ~np.isnan(truth[:, 0])
-    claimed = visible & present if trial.sequence.sparse else visible
+    claimed = visible & (present | trial.labels.gone)
     errors = (boxes[:, :2] + boxes[:, 2:] / 2) - (truth[:, :2] + truth[:, 2:] / 2)
     successes = overlaps[present, None] > OVERLAP_THRESHOLDS
     precise = np.hypot(*errors[present].T)[:, None] <= PIXEL_THRESHOLDS
@@ -72,7 +133,6 @@ def measure(trial: Trial, track: Track) -> dict[str, Share]:
         "visible_wrong": Share.of(overlaps[claimed] < 0.1),
         "right_visible": Share.of(visible[overlaps >= 0.5]),
         "in_ellipse": _in_ellipse(errors[placed], track.covariances[placed]),
-        **timing,
     }
 
 

@@ -22,6 +22,8 @@ PEERS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "vit": ("TrackerVit", {"net": "*vittrack*.onnx"}),
 }
+# The score from which a peer counts as visible. TrackerNano's own flag is always true.
+LEAST_SCORES = {"nano": 0.98, "vit": 0.4}
 
 
 def model_files(name: str, folder: Path | None) -> dict[str, str]:
@@ -42,12 +44,12 @@ def model_files(name: str, folder: Path | None) -> dict[str, str]:
 
 
 class Peer(Tracker):
-    """Visible means OpenCV's own success flag. After a failure the last box is the best guess."""
+    """Visible means success, and a high enough score if any. After a failure the box stays."""
 
     def __init__(self, name: str, files: dict[str, str], threads: int) -> None:
         super().__init__(TrackerSettings(threads=threads))
         cv2.setNumThreads(threads)
-        class_name = PEERS[name][0]
+        class_name, self._least_score = PEERS[name][0], LEAST_SCORES.get(name)
         parameters = getattr(cv2, f"{class_name}_Params")()
         for parameter, file in files.items():
             setattr(parameters, parameter, file)
@@ -62,10 +64,14 @@ class Peer(Tracker):
             found, box = self._tracker.update(frame)
         except cv2.error:  # Some raise when their box leaves the frame.
             found, box = False, ()
+        score, visible = float(found), found
+        if found and self._least_score is not None:
+            score = min(max(self._tracker.getTrackingScore(), 0.0), 1.0)
+            visible = score >= self._least_score
         return Estimate(
             Box(*box) if found else self._last.box,
-            float(found),
-            State.TRACKING if found else State.LOST,
+            score,
+            State.TRACKING if visible else State.LOST,
             np.full(2, np.nan),
             np.full((2, 2), np.nan),
         )

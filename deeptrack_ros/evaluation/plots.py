@@ -1,5 +1,6 @@
-"""Success, precision and survival plots, and accuracy against time."""
+"""Success, precision, survival and reliability plots, and accuracy against time."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -7,6 +8,7 @@ from matplotlib.ticker import LogLocator
 
 from deeptrack_ros.evaluation.metrics import OVERLAP_THRESHOLDS, PIXEL_THRESHOLDS
 from deeptrack_ros.evaluation.report import Summary
+from deeptrack_ros.files import written_whole
 
 # For each curve: the measure that ranks it, its x values, and its axes' labels.
 PLOTS = {
@@ -17,7 +19,17 @@ PLOTS = {
 
 
 def save_plots(protocol: str, summaries: dict[str, Summary], folder: Path) -> None:
-    overall = {label: summary["overall"] for label, summary in summaries.items()}
+    for name, figure in _figures(protocol, summaries):
+        with written_whole(folder / f"{protocol}_{name}.png") as scratch:
+            figure.savefig(scratch, dpi=120)
+
+
+def _figures(protocol: str, summaries: dict[str, Summary]) -> Iterator[tuple[str, Figure]]:
+    if scored := {label: s["reliability"] for label, s in summaries.items() if s["reliability"]}:
+        yield "reliability", _reliability(protocol, scored)
+    overall = {label: s["overall"] for label, s in summaries.items() if "auc" in s["overall"]}
+    if not overall:
+        return
     for name, (key, xs, x_label, y_label) in PLOTS.items():
         figure = Figure(figsize=(7, 5), layout="constrained")
         axes = figure.subplots()
@@ -29,9 +41,23 @@ def save_plots(protocol: str, summaries: dict[str, Summary], folder: Path) -> No
             axes.plot(range(1, len(curve) + 1) if xs is None else xs, curve, marker=".")
         names = [_plain(f"[{overall[label][key]:.3f}] {label}") for label in ranked]
         axes.legend(names, fontsize="small")
-        figure.savefig(folder / f"{protocol}_{name}.png", dpi=120)
+        yield name, figure
     if timed := {label: figures for label, figures in overall.items() if figures["cpu_ms"]}:
-        _against_time(timed).savefig(folder / f"{protocol}_time.png", dpi=120)
+        yield "time", _against_time(timed)
+
+
+def _reliability(protocol: str, scored: dict[str, list[dict[str, float]]]) -> Figure:
+    figure = Figure(figsize=(5, 5), layout="constrained")
+    axes = figure.subplots()
+    axes.set(
+        title=f"Reliability: {protocol}", xlabel="Score", ylabel="Share of boxes that are right"
+    )
+    axes.grid(alpha=0.3)
+    for bins in scored.values():
+        axes.plot([b["mean_score"] for b in bins], [b["right"] for b in bins], marker="o")
+    axes.legend(list(map(_plain, scored)), fontsize="small")
+    axes.plot((0, 1), (0, 1), ":", color="grey")
+    return figure
 
 
 def _against_time(overall: dict[str, Summary]) -> Figure:

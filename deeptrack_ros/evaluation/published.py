@@ -5,8 +5,8 @@ from pathlib import Path
 
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.evaluation.annotations import read_boxes
-from deeptrack_ros.evaluation.protocols import Trial
 from deeptrack_ros.evaluation.tracks import Track
+from deeptrack_ros.evaluation.trial import Trial
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from deeptrack_ros.evaluation.metrics import BY_SEQUENCE, Share, measure
-from deeptrack_ros.evaluation.protocols import Trial
+from deeptrack_ros.evaluation.metrics import BY_SEQUENCE, Measures, Share, measure_all
+from deeptrack_ros.evaluation.reliability import reliability
 from deeptrack_ros.evaluation.tracks import Track
+from deeptrack_ros.evaluation.trial import Trial
 
-Measures = dict[str, Share]
 Summary = dict[str, Any]
 
 FORMAT = 1
@@ -23,6 +23,15 @@ HEADINGS = {
     "in_ellipse": ("In ellipse", ".1%"),
     "absent_visible": ("Absent but visible", ".1%"),
     "recovered": ("Recovered", ".1%"),
+    "held": ("Held", ".1%"),
+    "wrong": ("Wrong", ".1%"),
+    "strayed": ("Strayed", ".1%"),
+    "gone_visible": ("Gone but visible", ".1%"),
+    "taken": ("Taken", ".1%"),
+    "found_again": ("Found again", ".1%"),
+    "held_dark": ("Dark", ".1%"),
+    "held_bright": ("Bright", ".1%"),
+    "held_tint": ("Tint", ".1%"),
     "cpu_ms": ("CPU ms", ".2f"),
     "cpu_ms_99": ("99th percentile", ".1f"),
 }
@@ -30,17 +39,18 @@ HEADINGS = {
 
 def summarise(results: Iterable[tuple[Trial, Track]]) -> Summary:
     """One tracker under one protocol. A sequence's trials and seeds are pooled."""
-    trials: dict[str, list[Measures]] = defaultdict(list)
+    results = list(results)
+    trials: dict[str, list[tuple[Trial, Track]]] = defaultdict(list)
     members: dict[str, set[str]] = defaultdict(set)
     times = []
     for trial, track in results:
         times.append(track.cpu_ms[1:])
-        trials[trial.sequence.name].append(measure(trial, track))
+        trials[trial.sequence.name].append((trial, track))
         for attribute in trial.sequence.attributes:
             members[attribute].add(trial.sequence.name)
     sequences = {
         name: {key: Share.pooled(m[key] for m in measured) for key in measured[0]}
-        for name, measured in trials.items()
+        for name, measured in zip(trials, map(measure_all, trials.values()), strict=True)
     }
     timed = [ms for ms in np.concatenate(times).tolist() if not np.isnan(ms)]
     slowest = {"cpu_ms_99": round(float(np.percentile(timed, 99)), 3) if timed else None}
@@ -51,6 +61,7 @@ def summarise(results: Iterable[tuple[Trial, Track]]) -> Summary:
             for attribute, names in sorted(members.items())
         },
         "sequences": {name: _combine([measures]) for name, measures in sequences.items()},
+        "reliability": reliability(results),
     }
 
 
@@ -69,7 +80,7 @@ def _combine(sequences: list[Measures]) -> dict[str, Any]:
 
 
 def tables(protocol: str, summaries: dict[str, Summary], by_sequence: bool) -> Iterator[str]:
-    """Markdown: every measure overall, then the main one by attribute and by sequence."""
+    """Markdown: every measure overall, the first by attribute, reliability, and sequences."""
     keys = [key for key in HEADINGS if key in next(iter(summaries.values()))["overall"]]
     rows = [
         [label, str(s["overall"]["sequence_count"]), *(_cell(s["overall"], key) for key in keys)]
@@ -77,15 +88,44 @@ def tables(protocol: str, summaries: dict[str, Summary], by_sequence: bool) -> I
     ]
     yield markdown_table([protocol, "Sequences", *(HEADINGS[key][0] for key in keys)], rows)
 
-    main = "auc" if "auc" in keys else "recovered"
-    for group in ("attributes", "sequences") if by_sequence else ("attributes",):
-        names = sorted({name for summary in summaries.values() for name in summary[group]})
+    main = next(key for key in ("auc", "recovered", *keys) if key in keys)
+    yield from _by_group("attributes", main, summaries)
+    yield from _reliability_table(summaries)
+    if by_sequence and main in ("auc", "recovered"):
+        yield from _by_group("sequences", main, summaries)
+    elif by_sequence:
+        keys = [key for key in keys if not key.startswith("cpu")]
         rows = [
-            [name, *(_cell(s[group].get(name, {}), main) for s in summaries.values())]
-            for name in names
+            [name, label, *(_cell(measures, key) for key in keys)]
+            for label, summary in summaries.items()
+            for name, measures in summary["sequences"].items()
         ]
-        if rows:
-            yield markdown_table([f"{HEADINGS[main][0]} by {group[:-1]}", *summaries], rows)
+        yield markdown_table([protocol, "Tracker", *(HEADINGS[key][0] for key in keys)], rows)
+
+
+def _by_group(group: str, key: str, summaries: dict[str, Summary]) -> Iterator[str]:
+    names = sorted({name for summary in summaries.values() for name in summary[group]})
+    rows = [
+        [name, *(_cell(s[group].get(name, {}), key) for s in summaries.values())] for name in names
+    ]
+    if rows:
+        yield markdown_table([f"{HEADINGS[key][0]} by {group[:-1]}", *summaries], rows)
+
+
+def _reliability_table(summaries: dict[str, Summary]) -> Iterator[str]:
+    columns = {
+        label: {
+            "{from:.1f} to {to:.1f}".format(**b): "{right:.1%} of {boxes}".format(**b) for b in bins
+        }
+        for label, summary in summaries.items()
+        if (bins := summary["reliability"])
+    }
+    rows = [
+        [span, *(column.get(span, "-") for column in columns.values())]
+        for span in sorted(set().union(*columns.values()))
+    ]
+    if rows:
+        yield markdown_table(["Right by score", *columns], rows)
 
 
 def _cell(measures: dict[str, Any], key: str) -> str:

@@ -5,21 +5,22 @@ import json
 import multiprocessing
 import os
 import signal
-import time
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from deeptrack_ros.errors import InputError
+from deeptrack_ros.errors import DeeptrackError
 from deeptrack_ros.evaluation.entrants import Entrant
-from deeptrack_ros.evaluation.protocols import Trial
+from deeptrack_ros.evaluation.playing import play_timed
 from deeptrack_ros.evaluation.tracks import Track, row_of
+from deeptrack_ros.evaluation.trial import Trial
 
 # Read by OpenCV. Decoding threads would count as the tracker's time, and its notes as ours.
 QUIET_OPENCV = {"OPENCV_FFMPEG_THREADS": "1", "OPENCV_LOG_LEVEL": "ERROR"}
@@ -34,14 +35,14 @@ class Job:
     folder: Path
     most_frames: int | None
 
-    @property
+    @cached_property
     def path(self) -> Path:
         """Different settings or code never share a folder."""
         recipe = json.dumps([self.entrant.recipe, self.most_frames], sort_keys=True)
         run = f"{self.entrant.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
         return self.folder / run / self.trial.protocol / f"{self.trial.name}.csv"
 
-    @property
+    @cached_property
     def origin(self) -> dict[str, Any]:
         trial = self.trial
         footage = trial.sequence.footage
@@ -49,22 +50,13 @@ class Job:
         origin = {"box": list(trial.box), "start": trial.start, "frames": len(trial.truth)}
         if trial.variant == "cut":
             origin["cut_to"] = trial.stranger and trial.stranger.name
+        if trial.protocol == "slow_cover":
+            origin["covered_by"] = trial.stranger and trial.stranger.name
         return {**origin, "footage_bytes": first_file.stat().st_size, **self.entrant.recipe}
 
     def run(self) -> int:
         """Track and save; returns the number of frames."""
-        tracker, trial, rows = _loaded(self.entrant), self.trial, []
-        for number, frame in enumerate(trial.frames()):
-            stamp, began = number / trial.sequence.rate, time.process_time()
-            try:
-                estimate = (
-                    tracker.update(frame, stamp)
-                    if number
-                    else tracker.init(frame, trial.box, stamp)
-                )
-            except InputError as error:
-                raise InputError(f"{trial.name}, frame {trial.start + number}: {error}") from None
-            rows.append(row_of(estimate, time.process_time() - began))
+        rows = [row_of(*step) for step in play_timed(self.trial, _loaded(self.entrant))]
         Track(np.array(rows)).save(self.path, self.origin)
         return len(rows)
 
@@ -91,6 +83,10 @@ def run_jobs(jobs: Iterable[Job], workers: int) -> None:
         try:
             for finished in as_completed([pool.submit(job.run) for job in waiting.values()]):
                 progress.update(finished.result())
+        except BrokenProcessPool:
+            raise DeeptrackError(
+                "a worker was killed, perhaps for want of memory; run again to resume"
+            ) from None
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
             for worker in set(multiprocessing.active_children()) - others:

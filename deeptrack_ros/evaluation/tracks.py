@@ -10,15 +10,16 @@ import numpy as np
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.evaluation.annotations import read_text
 from deeptrack_ros.files import written_whole
-from deeptrack_ros.types import Array, Estimate
+from deeptrack_ros.types import Array, Estimate, State
 
-FORMAT = 1
-COLUMNS = "x,y,w,h,score,visible,var_x,cov_xy,var_y,cpu_ms"
+FORMAT = 2
+COLUMNS = "x,y,w,h,score,visible,var_x,cov_xy,var_y,cpu_ms,lost"
 
 
 def row_of(estimate: Estimate, cpu_seconds: float) -> list[float]:
     (xx, xy), (_, yy) = estimate.covariance
-    return [*estimate.box, estimate.score, estimate.visible, xx, xy, yy, cpu_seconds * 1000]
+    cpu_ms, lost = cpu_seconds * 1000, estimate.state is State.LOST
+    return [*estimate.box, estimate.score, estimate.visible, xx, xy, yy, cpu_ms, lost]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,10 @@ class Track:
         return self.rows[:, :4]
 
     @property
+    def scores(self) -> Array:
+        return self.rows[:, 4]
+
+    @property
     def visible(self) -> Array:
         return self.rows[:, 5] == 1
 
@@ -47,6 +52,11 @@ class Track:
     @property
     def cpu_ms(self) -> Array:
         return self.rows[:, 9]
+
+    def state(self, number: int) -> State:
+        if self.visible[number]:
+            return State.TRACKING
+        return State.OCCLUDED if self.rows[number, 10] == 0 else State.LOST
 
     def save(self, path: Path, origin: dict[str, Any]) -> None:
         header = f"# {json.dumps({'format': FORMAT, **origin})}\n{COLUMNS}"
@@ -61,6 +71,8 @@ class Track:
             stored, rows = json.loads(first[1:]), np.loadtxt(lines, delimiter=",", ndmin=2)
         except ValueError as error:
             raise InputError(f"{path} is damaged ({error}); delete it to run it again") from None
+        if stored == {"format": 1, **origin}:  # It had no column for `lost`.
+            stored["format"], rows = FORMAT, np.c_[rows, np.full(len(rows), np.nan)]
         if stored != {"format": FORMAT, **origin} or len(rows) != origin["frames"]:
             raise InputError(f"{path} is from other footage or labels; choose another --output")
         return cls(rows)
