@@ -21,8 +21,9 @@ from vision_msgs.msg import Detection2D
 
 from deeptrack_ros import InputError
 from deeptrack_ros.boxes import describe
-from deeptrack_ros.media.encodings import LAYOUTS, ImageDecoder
+from deeptrack_ros.media.encodings import ImageDecoder
 from deeptrack_ros.media.messages import box_of_detection
+from deeptrack_ros.media.raw_images import LAYOUTS
 from deeptrack_ros.targets.history import History
 from deeptrack_ros.types import Picture
 
@@ -114,12 +115,12 @@ def test_png_corrupt_and_oversized_images_under_a_memory_cap(rig):
 
 def test_any_image_message_is_decoded_rightly_or_refused_with_a_reason():
     random, outcomes = np.random.default_rng(0), []
-    names = [*LAYOUTS, "BGR8", "", "32FC1", "nv12"]
+    names = [name for name in LAYOUTS if LAYOUTS[name].planes == 1] + ["BGR8", "", "8UC2"]
     for _ in range(3000):
         encoding = names[random.integers(len(names))]
         width, height = random.choice([0, 1, 2, 3, 8, 15, 16, 17, 2**31], 2).tolist()
         layout = LAYOUTS.get(encoding.lower(), LAYOUTS["bgr8"])
-        row = width * layout.channels * layout.bytes_per_value
+        row = width * layout.channels * np.dtype(layout.kind).itemsize
         step = max(row + int(random.choice([-1, 0, 0, 1, 7])), 0)
         length = min(max(step * height + int(random.choice([-1, 0, 0, 5])), 0), 5000)
         fields = {"encoding": encoding, "width": width, "height": height}

@@ -1,5 +1,6 @@
 """Between messages and a session's values. The messages may be rclpy's, or read from a bag."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -26,7 +27,13 @@ def box_of_roi(roi: Any) -> Box:
 
 
 def box_of_detection(detection: Any) -> Box:
+    """The upright box around the detection's, which `theta` may turn."""
     centre, w, h = detection.bbox.center.position, detection.bbox.size_x, detection.bbox.size_y
+    if (theta := detection.bbox.center.theta) and w > 0 and h > 0:  # A bad size stays bad.
+        cos, sin = (
+            abs(f(theta)) if math.isfinite(theta) else math.nan for f in (math.cos, math.sin)
+        )
+        w, h = w * cos + h * sin, w * sin + h * cos
     return Box(centre.x - w / 2, centre.y - h / 2, w, h)
 
 
