@@ -43,7 +43,7 @@ def test_report_plots_and_resuming(dataset, capsys):
     assert evaluate("--seeds 2")["fusion"]["overall"]["auc"] == report["overall"]["auc"]
     assert [file for file, time in stored().items() if before[file] != time] == [interrupted]
 
-    evaluate("--tracker fusion:particles=50")
+    evaluate("--tracker fusion:lost_after=2")
     assert len(stored()) == len(before) + 2
 
 
@@ -86,7 +86,7 @@ def test_any_file_in_a_folder_of_weights_changes_the_recipe(tmp_path):
     [
         ("--tracker nano", "nano needs --peer-weights"),
         ("--tracker hcft:bakbone=vgg16", "did you mean 'backbone'?"),
-        ("--tracker fusion:particles=many", "particles must be a whole number"),
+        ("--tracker fusion:threads=many", "threads must be a whole number"),
         ("--backbone vgg16", "none of the chosen trackers has the setting backbone"),
         ("--sequences naer", "did you mean 'near'?"),
         ("--protocol interruption", "first 195 frames"),

@@ -1,7 +1,6 @@
 """Measure trackers, OpenCV's peers and published boxes on annotated footage."""
 
 import argparse
-import json
 import logging
 from collections import defaultdict
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from deeptrack_ros.cli.options import add_setting_options, given_settings, positive
 from deeptrack_ros.errors import InputError, SettingError
-from deeptrack_ros.evaluation import report
+from deeptrack_ros.evaluation import report, results_folder
 from deeptrack_ros.evaluation.contact_sheets import save_sheets
 from deeptrack_ros.evaluation.datasets import find_sequences
 from deeptrack_ros.evaluation.entrants import ENTRANT_CHOICE, Entrant, entrants_of
@@ -19,7 +18,8 @@ from deeptrack_ros.evaluation.runner import Job, run_jobs
 from deeptrack_ros.evaluation.selection import choose
 from deeptrack_ros.evaluation.tracks import Track
 from deeptrack_ros.evaluation.trial import Trial
-from deeptrack_ros.files import written_whole
+
+Results = dict[str, dict[str, list[tuple[Trial, Track]]]]
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"Each {ENTRANT_CHOICE.allowed}. Default: fusion, unless --published is given.",
         **several,
     )
-    add("--published", metavar="DIR", type=Path, help="Folders of boxes to score.", **several)
+    add("--published", metavar="DIR", type=Path, help="Boxes or results to score.", **several)
     add("--peer-weights", metavar="DIR", type=Path, help="The ONNX files for nano and vit.")
     add("--protocol", type=str.lower, choices=PROTOCOLS, help="Default: ope.", **several)
     add(
@@ -58,37 +58,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    entrants = _entrants(arguments)
-    trials = _trials(arguments)
-    results: dict[str, dict[str, list[tuple[Trial, Track]]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    published = [folder for given in arguments.published for folder in published_folders(given)]
-    for folder in published:
-        taken = {entrant.label for entrant in entrants} | set(results["ope"])
-        label = str(folder) if folder.name in taken else folder.name
-        results["ope"][label] = published_tracks(folder, trials)
+    from deeptrack_ros.evaluation.plots import save_plots  # matplotlib is slow to import.
 
-    boxes = _prepare_output(arguments.output)
+    entrants, trials, output = _entrants(arguments), _trials(arguments), arguments.output
+    boxes = output / results_folder.BOXES
     # Trackers take turns on each sequence, so that their times meet the same conditions.
     jobs = [
-        Job(entrant, trial, boxes, arguments.frames) for trial in trials for entrant in entrants
+        Job(entrant, trial, boxes, arguments.frames)
+        for trial in trials
+        for entrant in entrants
+        if entrant.runs_under(trial.protocol)
     ]
+    results = _published(arguments.published, trials, {entrant.label for entrant in entrants})
+    _refuse_idle(entrants, trials, jobs, results)
+    results_folder.prepare(output, _inputs(arguments, trials))
+
     run_jobs(jobs, arguments.jobs)
     for job in jobs:
         track = job.track()
         results[job.trial.protocol][job.entrant.label].append((job.trial, track))
-        sheets = arguments.output / "failures" / job.path.parent.relative_to(boxes)
+        sheets = output / results_folder.FAILURES / job.path.parent.relative_to(boxes)
         save_sheets(job.trial, track, sheets)
 
     summaries = {
         protocol: {label: report.summarise(tracks) for label, tracks in by_label.items()}
         for protocol, by_label in results.items()
     }
-    _write_report(summaries, jobs, arguments.output)
+    results_folder.write_report(output, jobs, summaries)
     for protocol, by_label in summaries.items():
-        print(*report.tables(protocol, by_label, arguments.by_sequence), sep="\n\n", end="\n\n")
-    logger.info("wrote report.json, plots, boxes and failures to %s", arguments.output)
+        save_plots(protocol, by_label, output)
+        tables = report.tables(protocol, by_label, arguments.by_sequence)
+        print(*tables, sep="\n\n", end="\n\n", flush=True)
+    logger.info("wrote report.json, plots, boxes and failures to %s", output)
 
 
 def _entrants(arguments: argparse.Namespace) -> list[Entrant]:
@@ -116,24 +117,35 @@ def _trials(arguments: argparse.Namespace) -> list[Trial]:
     return trials
 
 
-def _prepare_output(folder: Path) -> Path:
-    boxes = folder / "boxes"
-    if not boxes.is_dir() and folder.is_dir() and any(folder.iterdir()):
-        raise InputError(f"{folder} holds other files; give --output a new or empty folder")
-    boxes.mkdir(parents=True, exist_ok=True)
-    return boxes
+def _published(folders: list[Path], trials: list[Trial], taken: set[str]) -> Results:
+    """By protocol, then by label."""
+    results: Results = defaultdict(lambda: defaultdict(list))
+    for given in dict.fromkeys(folders):
+        if results_folder.runs_in(given) is not None:
+            for label, trial, track in results_folder.stored_tracks(given, trials):
+                results[trial.protocol][label].append((trial, track))
+            continue
+        for folder in published_folders(given):
+            label = str(folder) if folder.name in {*taken, *results["ope"]} else folder.name
+            results["ope"][label] = published_tracks(folder, trials)
+    return results
 
 
-def _write_report(
-    summaries: dict[str, dict[str, report.Summary]], jobs: list[Job], folder: Path
+def _refuse_idle(
+    entrants: list[Entrant], trials: list[Trial], jobs: list[Job], results: Results
 ) -> None:
-    from deeptrack_ros.evaluation.plots import save_plots  # matplotlib is slow to import.
+    names = {entrant.name for entrant in entrants} - {job.entrant.name for job in jobs}
+    protocols = {t.protocol for t in trials} - {job.trial.protocol for job in jobs} - set(results)
+    if names or (entrants and protocols):
+        raise SettingError(
+            f"nothing would be measured for {min(names or protocols)}: crowd_detector is the only "
+            "protocol for botsort, and OpenCV's peers cannot run under it"
+        )
 
-    runs = {
-        job.path.parents[1].name: {"label": job.entrant.label, **job.entrant.recipe} for job in jobs
-    }
-    content = {"format": report.FORMAT, "runs": runs, "protocols": summaries}
-    with written_whole(folder / "report.json") as scratch:
-        scratch.write_text(json.dumps(content, indent=1))
-    for protocol, by_label in summaries.items():
-        save_plots(protocol, by_label, folder)
+
+def _inputs(arguments: argparse.Namespace, trials: list[Trial]) -> list[Path]:
+    """A run's own boxes may be given as --published, since a stored file is never replaced."""
+    own = (arguments.output / results_folder.BOXES).resolve()
+    published = [folder for folder in arguments.published if own not in folder.resolve().parents]
+    footage = {trial.sequence.first_file for trial in trials}
+    return [*arguments.datasets, *published, *footage]

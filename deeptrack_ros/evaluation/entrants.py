@@ -10,13 +10,17 @@ import cv2
 
 import deeptrack_ros
 from deeptrack_ros.errors import SettingError
+from deeptrack_ros.evaluation import botsort
 from deeptrack_ros.evaluation.peers import LEAST_SCORES, PEERS, Peer, model_files
+from deeptrack_ros.evaluation.playing import WITH_DETECTOR
 from deeptrack_ros.files import digest_of
 from deeptrack_ros.settings import Declaration, refuse_unknown
 from deeptrack_ros.trackers import TRACKERS, create_tracker
 from deeptrack_ros.trackers.base import Tracker
 
-ENTRANT_CHOICE = Declaration("fusion", "What to measure.", choices=(*TRACKERS, *PEERS))
+ENTRANT_CHOICE = Declaration(
+    "fusion", "What to measure.", choices=(*TRACKERS, *PEERS, botsort.NAME)
+)
 # The packages whose code and weights can change a box.
 TRACKER_PACKAGES = "core", "features", "filters", "inference", "parts", "targets", "trackers"
 
@@ -29,12 +33,18 @@ class Entrant:
     name: str
     settings: tuple[tuple[str, Any], ...]
 
-    def create(self) -> Tracker:
+    def create(self) -> Tracker | botsort.BotSort:
         settings = dict(self.settings)
+        if self.name == botsort.NAME:
+            return botsort.BotSort(settings["threads"])
         if self.name in PEERS:
             threads = settings.pop("threads")
             return Peer(self.name, settings, threads)
         return create_tracker(self.name, **settings)
+
+    def runs_under(self, protocol: str) -> bool:
+        """OpenCV's peers cannot use a detector, and BoT-SORT cannot do without."""
+        return self.name in TRACKERS or (self.name == botsort.NAME) == (protocol == WITH_DETECTOR)
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -43,6 +53,8 @@ class Entrant:
         recipe["opencv"] = cv2.__version__
         if self.name in LEAST_SCORES:
             recipe["least_score"] = LEAST_SCORES[self.name]
+        if self.name == botsort.NAME:
+            recipe["version"] = botsort.installed_version()
         # Free text names peers' models, or a file or a folder of weights.
         own = TRACKERS[self.name].settings.declarations() if self.name in TRACKERS else {}
         paths = [
@@ -60,10 +72,11 @@ def entrants_of(
     """From a label like "hcft" or "hcft:backbone=resnet18,channels=32", and settings for all."""
     name, _, own = label.partition(":")
     name = ENTRANT_CHOICE.check("tracker", name)
-    if name in PEERS:
+    if name not in TRACKERS:
         if own:
-            raise SettingError(f"{name} runs with OpenCV's defaults, and takes no settings")
-        settings = {"threads": common.get("threads", 1), **model_files(name, peer_weights)}
+            raise SettingError(f"{name} runs with its own defaults, and takes no settings")
+        files = model_files(name, peer_weights) if name in PEERS else {}
+        settings = {"threads": common.get("threads", 1), **files}
         return [Entrant(label, name, tuple(settings.items()))]
     group = TRACKERS[name].settings
     declarations = group.declarations()

@@ -68,10 +68,10 @@ class Peer(Tracker):
         if found and self._least_score is not None:
             score = min(max(self._tracker.getTrackingScore(), 0.0), 1.0)
             visible = score >= self._least_score
-        return Estimate(
-            Box(*box) if found else self._last.box,
-            score,
-            State.TRACKING if visible else State.LOST,
-            np.full(2, np.nan),
-            np.full((2, 2), np.nan),
-        )
+        return peer_estimate(Box(*box) if found else self._last.box, score, visible)
+
+
+def peer_estimate(box: Box, score: float, visible: bool) -> Estimate:
+    """With no velocity or covariance, which peers do not give."""
+    state = State.TRACKING if visible else State.LOST
+    return Estimate(box, score, state, np.full(2, np.nan), np.full((2, 2), np.nan))

@@ -119,4 +119,5 @@ PROTOCOLS = {
     "slow_cover": Protocol(_slow_cover),
     "lighting": Protocol(_lighting, "a sequence of 140 frames or more, with a box on the first"),
     "crowd": Protocol(_people, _A_CROWD),
+    "crowd_detector": Protocol(_people, _A_CROWD),
 }

@@ -44,15 +44,7 @@ class Job:
 
     @cached_property
     def origin(self) -> dict[str, Any]:
-        trial = self.trial
-        footage = trial.sequence.footage
-        first_file = footage[0] if isinstance(footage, list) else footage
-        origin = {"box": list(trial.box), "start": trial.start, "frames": len(trial.truth)}
-        if trial.variant == "cut":
-            origin["cut_to"] = trial.stranger and trial.stranger.name
-        if trial.protocol == "slow_cover":
-            origin["covered_by"] = trial.stranger and trial.stranger.name
-        return {**origin, "footage_bytes": first_file.stat().st_size, **self.entrant.recipe}
+        return {**self.trial.origin, **self.entrant.recipe}
 
     def run(self) -> int:
         """Track and save; returns the number of frames."""

@@ -37,6 +37,10 @@ class Sequence:
     def present(self) -> Array:
         return ~np.isnan(self.truth[:, 0])
 
+    @property
+    def first_file(self) -> Path:
+        return self.footage if isinstance(self.footage, Path) else self.footage[0]
+
     def labels(self, start: int, stop: int) -> Labels:
         labels = Labels.of(self.truth[start:stop])
         if self.unlabelled is not None:

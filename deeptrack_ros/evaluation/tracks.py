@@ -65,14 +65,16 @@ class Track:
 
     @classmethod
     def load(cls, path: Path, origin: dict[str, Any]) -> "Track":
-        """The track at `path`, which must have been saved with the same `origin`."""
+        """The track at `path`, which must have been saved with all that `origin` holds."""
         try:
             first, _, *lines = read_text(path).splitlines()
             stored, rows = json.loads(first[1:]), np.loadtxt(lines, delimiter=",", ndmin=2)
         except ValueError as error:
             raise InputError(f"{path} is damaged ({error}); delete it to run it again") from None
-        if stored == {"format": 1, **origin}:  # It had no column for `lost`.
-            stored["format"], rows = FORMAT, np.c_[rows, np.full(len(rows), np.nan)]
-        if stored != {"format": FORMAT, **origin} or len(rows) != origin["frames"]:
-            raise InputError(f"{path} is from other footage or labels; choose another --output")
+        if not isinstance(stored, dict) or stored.get("format") not in (1, FORMAT):
+            raise InputError(f"{path} is not in a format that this version reads")
+        if not origin.items() <= stored.items() or len(rows) != origin["frames"]:
+            raise InputError(f"{path} is from other footage or labels; use another results folder")
+        if stored["format"] == 1:  # It had no column for `lost`.
+            rows = np.c_[rows, np.full(len(rows), np.nan)]
         return cls(rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +44,16 @@ class Trial:
     def stamps(self) -> Array:
         """In seconds from the first frame."""
         return np.arange(len(self.truth)) / self.rate
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """Stored with a result, to tell it from one on other footage of the same name."""
+        origin = {"box": list(self.box), "start": self.start, "frames": len(self.truth)}
+        if self.variant == "cut":
+            origin["cut_to"] = self.stranger and self.stranger.name
+        if self.protocol == "slow_cover":
+            origin["covered_by"] = self.stranger and self.stranger.name
+        return {**origin, "footage_bytes": self.sequence.first_file.stat().st_size}
 
     def frames(self) -> Iterator[Array]:
         frames = self.sequence.frames(self.start, self.stop)
