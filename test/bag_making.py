@@ -11,7 +11,8 @@ from rig import detection, raw_image, roi_of_box
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 
-from deeptrack_ros.media.bags import BagWriter, Record
+from deeptrack_ros.media.bag_writer import BagWriter
+from deeptrack_ros.media.bags import Record
 
 ID = '=SUM(1,"é")'
 START = 1_700_000_000 * 10**9

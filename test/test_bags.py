@@ -1,6 +1,5 @@
 """Bags through the command line and through the node, and comparing their results."""
 
-import csv
 import signal
 import sqlite3
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from bag_making import ID, make_bag
+from commands import deeptrack, rows
 from helpers import box, frame, iou
 from rclpy.serialization import deserialize_message
 from rig import PATIENCE
@@ -18,7 +18,6 @@ from sensor_msgs.msg import CompressedImage
 from vision_msgs.msg import Detection2DArray
 
 from deeptrack_ros.boxes import describe
-from deeptrack_ros.cli.main import main
 from deeptrack_ros.evaluation.comparison import read_result
 from deeptrack_ros.media.bags import BagReader
 from deeptrack_ros.media.encodings import ImageDecoder
@@ -28,21 +27,14 @@ from deeptrack_ros.media.messages import box_of_detection
 @pytest.fixture(autouse=True)
 def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def deeptrack(line):
-    return main(line.split())
-
-
-def rows(name):
-    with open(name, encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+    monkeypatch.setenv("DISPLAY", "")
 
 
 @pytest.mark.parametrize(("storage", "compressed"), [("mcap", False), ("sqlite3", True)])
-def test_a_bags_own_boxes_are_followed_and_rclpy_reads_the_result(storage, compressed):
+def test_a_bags_own_boxes_are_followed_and_rclpy_reads_the_result(storage, compressed, capsys):
     make_bag("in", storage, compressed)
-    assert deeptrack(f"track in --output b.csv --bag out --storage {storage}") == 0
+    assert deeptrack(f"track in --output b.csv --bag out --storage {storage}") == 3
+    assert "skipped 1 damaged message" in capsys.readouterr().err
 
     states = [(row["frame"], row["id"], row["class_id"]) for row in rows("b.csv")]
     assert states[4:7] == [("4", "", ""), ("5", "1", ""), ("6", "1", "")]
@@ -62,20 +54,21 @@ def test_a_bags_own_boxes_are_followed_and_rclpy_reads_the_result(storage, compr
 @pytest.mark.parametrize("compressed", [False, True])
 def test_the_node_gives_the_commands_boxes_exactly(rig, compressed):
     make_bag("in", "mcap", compressed)
-    assert deeptrack("track in --output b.csv --bag direct") == 0
+    assert deeptrack("track in --output b.csv --bag direct") == 3
     player = rig.start("bag_player", bag="in", output="replayed", rate=0)
     rig.start("tracker_node", use_sim_time=True)
-    assert player.wait(PATIENCE) == 0
+    assert player.wait(PATIENCE) == 1
+    assert "skipped 1 damaged message" in rig.log
     assert read_result(Path("replayed")) == read_result(Path("direct"))
     assert "Traceback" not in rig.log
 
 
 def test_a_single_file_of_an_old_bag_with_no_type_definitions():
-    make_bag("in", "sqlite3")
+    make_bag("in", "sqlite3", count=9)
     with closing(sqlite3.connect("in/in.db3")) as database:
         database.executescript("DELETE FROM message_definitions;")
     assert deeptrack(f"track in/in.db3 --roi {describe(box(0))} --output b.csv") == 0
-    assert [row["id"] for row in rows("b.csv")] == ["1"] * 30
+    assert [row["id"] for row in rows("b.csv")] == ["1"] * 9
 
 
 @pytest.mark.parametrize(
@@ -83,8 +76,8 @@ def test_a_single_file_of_an_old_bag_with_no_type_definitions():
     [
         ("track two", "choose the image topic of two from: /camera/image, /rear/image"),
         ("track two --image-topic side", "it has: /camera/image, /rear/image"),
-        ("track plain", "holds no box to start on"),
-        ("track broken.mcap --roi 1,1,9,9", "broken.mcap is not a readable ROS 2 bag"),
+        ("track plain", "Give --roi x,y,w,h; --save-frame"),
+        ("track broken.mcap --roi 1,1,9,9", "broken.mcap is not a readable bag"),
         ("track plain --roi 1,1,9,9 --bag two", "add --overwrite"),
         ("track plain --roi 1,1,9,9 --bag plain --overwrite", "named twice"),
         ("track plain/plain.db3 --roi 1,1,9,9 --bag plain --overwrite", "named twice"),

@@ -3,9 +3,11 @@
 import os
 import shutil
 import subprocess
+import time
 
 import cv2
 import pytest
+from commands import EXECUTABLE, rows
 from helpers import frame
 from rig import PATIENCE
 from vision_msgs.msg import Detection2D
@@ -36,19 +38,35 @@ def screen():
         server.terminate()
 
 
-def test_dragging_in_any_direction_gives_the_box_in_the_images_pixels(rig, screen):
-    def xdotool(command):
-        done = subprocess.run(["xdotool", *command.split()], env=screen, capture_output=True)
-        return done.stdout.decode()
+def xdotool(screen, command):
+    done = subprocess.run(["xdotool", *command.split()], env=screen, capture_output=True)
+    return done.stdout.decode()
 
+
+def test_track_asks_for_the_box_in_a_window(screen, tmp_path, fusion):
+    cv2.imwrite(str(tmp_path / "0.png"), cv2.resize(frame(0), (1920, 400)))
+    command = [EXECUTABLE, "track", tmp_path, "--output", tmp_path / "b.csv"]
+    with subprocess.Popen(command, env=screen, stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None:
+            if "960x200" in xdotool(screen, "search --name deeptrack getwindowgeometry"):
+                xdotool(screen, "mousemove 160 90 mousedown 1 mousemove 100 50 mouseup 1")
+            time.sleep(0.2)
+        assert "--roi 200,100,120,80" in run.stderr.read()
+    [row] = rows(tmp_path / "b.csv")
+    assert (run.returncode, [float(row[key]) for key in "xywh"]) == (0, [200, 100, 120, 80])
+
+
+def test_dragging_in_any_direction_gives_the_box_in_the_images_pixels(rig, screen):
     def drag(start, end):
-        xdotool("mousemove {} {} mousedown 1 mousemove {} {} mouseup 1".format(*start, *end))
+        xdotool(
+            screen, "mousemove {} {} mousedown 1 mousemove {} {} mouseup 1".format(*start, *end)
+        )
 
     def window_shows_the_image():
         shown.append(rig.message_of(wide))
         rig.camera.publish(shown[-1])
         rig.pause(0.2)
-        return "960x200" in xdotool("search --name select_roi getwindowgeometry")
+        return "960x200" in xdotool(screen, "search --name select_roi getwindowgeometry")
 
     wide = cv2.resize(frame(0), (1920, 400))  # Shown at half size.
     shown = []
@@ -61,7 +79,7 @@ def test_dragging_in_any_direction_gives_the_box_in_the_images_pixels(rig, scree
     drag((100, 50), (160, 90))
     drag((160, 90), (100, 50))
     drag((100, 90), (160, 50))
-    xdotool("keydown shift")
+    xdotool(screen, "keydown shift")
     drag((900, 150), (1100, 400))
     rig.wait(lambda: len(rois) >= 4)
     assert [*map(box_of_detection, rois)] == [(200, 100, 120, 80)] * 3 + [(1800, 300, 120, 100)]

@@ -2,12 +2,16 @@
 
 import argparse
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from deeptrack_ros.cli import bench, compare, evaluate, fetch_weights, track
 from deeptrack_ros.errors import DeeptrackError
+from deeptrack_ros.files import writing
+from deeptrack_ros.media.losses import IncompleteInput
 
 COMMANDS = {
     "track": track,
@@ -16,10 +20,21 @@ COMMANDS = {
     "bench": bench,
     "fetch-weights": fetch_weights,
 }
+# The outputs hold all that could be read, but part of the input could not.
+INCOMPLETE = 3
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *others: Any, **named: Any) -> None:
+        from importlib.metadata import version  # Slow to import.
+
+        print(f"deeptrack {version('deeptrack_ros')}")
+        parser.exit()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="deeptrack", description="Follow one target in video.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
@@ -33,13 +48,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments.run(arguments)
+        with writing("standard output"):
+            sys.stdout.flush()
     except (DeeptrackError, OSError) as error:
         print(f"deeptrack: error: {error}", file=sys.stderr)
-        return 1
+        _drop_unwritable_output()
+        return INCOMPLETE if isinstance(error, IncompleteInput) else 1
     except KeyboardInterrupt:
         print("deeptrack: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try it again at exit, and print a second error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 if __name__ == "__main__":

@@ -1,93 +1,165 @@
 """Follow a box through a video, an image folder, a webcam or a bag."""
 
 import argparse
+import logging
+import math
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from tqdm import tqdm
+import cv2
 
-from deeptrack_ros.boxes import as_box, clip_to_frame
-from deeptrack_ros.cli.options import add_group, add_setting_options, given_group, given_settings
-from deeptrack_ros.errors import InputError
-from deeptrack_ros.files import refuse_to_overwrite, remove_bag
-from deeptrack_ros.media.bag_topics import BagSettings, is_bag
-from deeptrack_ros.media.box_table import BoxTable
-from deeptrack_ros.media.drawing import draw_answer
-from deeptrack_ros.media.feeds import BagFeed, Feed, SourceFeed
+from deeptrack_ros.boxes import as_box, clip_to_frame, describe
+from deeptrack_ros.cli.options import (
+    add_group,
+    add_setting_options,
+    given_group,
+    given_settings,
+    positive,
+    seconds,
+)
+from deeptrack_ros.errors import DeeptrackError, InputError
+from deeptrack_ros.files import writing
+from deeptrack_ros.media.bag_files import is_bag
+from deeptrack_ros.media.bag_topics import BagSettings
+from deeptrack_ros.media.feeds import Feed, SourceFeed
+from deeptrack_ros.media.footage import Span
+from deeptrack_ros.media.output_places import refuse_to_overwrite
 from deeptrack_ros.media.sources import SOURCE_HELP
+from deeptrack_ros.media.track_outputs import TrackOutputs
 from deeptrack_ros.media.video_writer import VideoWriter
 from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
 from deeptrack_ros.targets.settings import SessionSettings
 from deeptrack_ros.trackers import TRACKER_CHOICE, create_tracker
+from deeptrack_ros.types import Box
+
+USAGE = "%(prog)s INPUT [--roi x,y,w,h] [--output FILE] [--video FILE] [options]"
+FRAME_SUFFIXES = (".png", ".jpg", ".jpeg")
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("input", metavar="INPUT", help=f"{SOURCE_HELP} Or a bag's folder or file.")
-    add("--roi", metavar="x,y,w,h", help="The first frame's box. Default: a bag's own boxes.")
-    add("--output", type=Path, help="CSV file of boxes. Default: standard output.")
-    add("--video", type=Path, help="Write an annotated video too.")
-    add("--bag", type=Path, help="Write a bag of detections and debug images to this new folder.")
+    parser.usage = USAGE
+    parser.add_argument("input", metavar="INPUT", help=f"{SOURCE_HELP} Or a bag's folder or file.")
+    what = parser.add_argument_group("what to track")
+    add = what.add_mutually_exclusive_group().add_argument
+    add(
+        "--roi",
+        metavar="x,y,w,h",
+        help="The target's box in the first frame. Default: a bag's own boxes, or else --select.",
+    )
+    add("--select", action="store_true", help="Drag the box in a window.")
+    add("--save-frame", type=Path, metavar="FILE", help="Save the first frame as an image; exit.")
+    add = what.add_argument
+    add("--start", type=seconds, default=0.0, metavar="TIME", help="In seconds, or as 1:30.")
+    add("--end", type=seconds, default=math.inf, metavar="TIME", help="Stop before this time.")
+
+    add = parser.add_argument_group("outputs").add_argument
+    add("--output", type=Path, metavar="FILE", help="CSV file of boxes. Default: standard output.")
+    add("--video", type=Path, metavar="FILE", help="Write an annotated video too.")
+    add("--bag", type=Path, metavar="FOLDER", help="Write a bag of results and debug images too.")
     add("--storage", choices=("sqlite3", "mcap"), default="sqlite3", help="Of --bag.")
+    add(
+        "--video-width",
+        type=positive,
+        default=1280,
+        metavar="N",
+        help="Wider frames are scaled down to this, in --video and --bag. Default: 1280.",
+    )
     add("--overwrite", action="store_true", help="Replace outputs that exist.")
-    add("--tracker", default=TRACKER_CHOICE.default, help=TRACKER_CHOICE.allowed)
+
+    tracker = parser.add_argument_group("the tracker")
+    text = f"Takes {TRACKER_CHOICE.allowed}; default {TRACKER_CHOICE.default!r}."
+    tracker.add_argument("--tracker", default=TRACKER_CHOICE.default, metavar="NAME", help=text)
     add_group(parser, "reading a bag", BagSettings)
     add_group(parser, "targets", SessionSettings)
-    add_setting_options(parser)
+    add_setting_options(parser, tracker)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    box = arguments.roi and as_box(arguments.roi)
+    box = None if arguments.roi is None else as_box(arguments.roi)
     source = Path(arguments.input).expanduser()
-    files = [path for path in (arguments.output, arguments.video) if path]
+    files = [path for path in (arguments.output, arguments.video, arguments.save_frame) if path]
+    if arguments.save_frame and (len(files) > 1 or arguments.bag):
+        raise InputError("--save-frame tracks nothing, so it takes no other output")
     refuse_to_overwrite(files, source, arguments.overwrite, arguments.bag)
-    feed: Feed
-    if is_bag(source):
-        feed = BagFeed(source, given_group(arguments, BagSettings), with_boxes=not box)
-    else:
-        feed = SourceFeed(arguments.input)
-    if not (box or feed.has_boxes):
-        raise InputError(f"{arguments.input} holds no box to start on; give --roi x,y,w,h")
-    box = box and clip_to_frame(box, feed.first_size)
-    video = arguments.video and VideoWriter(arguments.video, feed.rate)
-    settings = given_group(arguments, SessionSettings)
-    session = Session(create_tracker(arguments.tracker, **given_settings(arguments)), settings)
-    if box:
-        session.request(Request(box))
-    _write_outputs(arguments, feed, session, video)
+    with ExitStack() as closers:
+        feed = _open_feed(arguments, source, closers)
+        if arguments.save_frame:
+            _save_frame(feed, arguments.save_frame)
+            return
+        video = arguments.video and VideoWriter(arguments.video, feed.rate)
+        settings = given_group(arguments, SessionSettings)
+        box = box and clip_to_frame(box, feed.first().size)
+        session = Session(create_tracker(arguments.tracker, **given_settings(arguments)), settings)
+        if box or not feed.has_boxes:
+            session.request(Request(box or _select(feed)))
+        _write_outputs(arguments, feed, session, video)
+    feed.losses.check()
+
+
+def _open_feed(arguments: argparse.Namespace, source: Path, closers: ExitStack) -> Feed:
+    span = Span(arguments.start, arguments.end)
+    if span.end <= span.start:
+        raise InputError(f"--end, {span.end:g} s, must be after --start, {span.start:g} s")
+    if not is_bag(source):
+        return SourceFeed(arguments.input, span)
+    from deeptrack_ros.media.bag_feed import BagFeed  # Slow to import.
+    from deeptrack_ros.media.bags import BagReader
+
+    bag = closers.enter_context(closing(BagReader(source)))
+    with_boxes = not (arguments.roi or arguments.select or arguments.save_frame)
+    return BagFeed(bag, given_group(arguments, BagSettings), span, with_boxes)
+
+
+def _save_frame(feed: Feed, path: Path) -> None:
+    if path.suffix.lower() not in FRAME_SUFFIXES:
+        raise InputError(f"{path}: a frame's name must end in one of {', '.join(FRAME_SUFFIXES)}")
+    with writing(path):
+        path.write_bytes(cv2.imencode(path.suffix.lower(), feed.first().decode())[1].tobytes())
+    logger.info("saved %s; give the target's box in it as --roi x,y,w,h", path)
+
+
+def _select(feed: Feed) -> Box:
+    try:
+        from deeptrack_ros.media.box_window import ask_for_box  # Not every Python has tkinter.
+
+        box = ask_for_box(feed.first)
+    except (ImportError, DeeptrackError) as error:
+        raise InputError(
+            f"there is no box to start on ({error}). Give --roi x,y,w,h; "
+            "--save-frame first.png saves the frame to read it from"
+        ) from None
+    if box is None:
+        raise InputError("the window was closed with no box chosen")
+    logger.info("to repeat this run, give --roi %s", describe(box))
+    return box
 
 
 def _write_outputs(
     arguments: argparse.Namespace, feed: Feed, session: Session, video: VideoWriter | None
 ) -> None:
-    with ExitStack() as stack:
-        if feed.count is None:  # Ctrl-C is the normal end of a webcam.
-            stack.enter_context(suppress(KeyboardInterrupt))
-        signals = stack.enter_context(_held_signals())
-        file, bag = sys.stdout, None
-        if arguments.output:
-            file = stack.enter_context(arguments.output.open("w", encoding="utf-8", newline=""))
-        if video:
-            stack.enter_context(closing(video))
-        if arguments.bag:
-            from deeptrack_ros.media.result_bag import ResultBag  # Slow to import.
+    from tqdm import tqdm
 
-            remove_bag(arguments.bag)
-            bag = stack.enter_context(closing(ResultBag(arguments.bag, arguments.storage)))
-        table = BoxTable(file)
-        for played in tqdm(feed.play(session), None, feed.count, disable=file.isatty()):
-            table.write(played.number, played.stamp, played.answer.reports)
-            image = None
-            with suppress(InputError):  # A damaged frame that no target needed.
-                image = draw_answer(played.answer) if video or bag else None
-            if video and image is not None:
-                video.write(image)
-            if bag:
-                bag.write(played, image)
+    with ExitStack() as closers:
+        if feed.count is None:  # Ctrl-C is the normal end of a webcam.
+            closers.enter_context(suppress(KeyboardInterrupt))
+        signals = closers.enter_context(_held_signals())
+        outputs = TrackOutputs(closers, arguments.video_width)
+        if arguments.bag:
+            outputs.add_bag(arguments.bag, arguments.storage)
+        if video:
+            outputs.add_video(video)
+        outputs.add_table(arguments.output)
+        rows_show_progress = not arguments.output and sys.stdout.isatty()
+        for played in tqdm(
+            feed.play(session), None, feed.count, disable=rows_show_progress or None
+        ):
+            outputs.write(played)
             if signals:
                 raise KeyboardInterrupt
 

@@ -14,7 +14,7 @@ import numpy as np
 from deeptrack_ros.boxes import as_box, overlap
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.evaluation.annotations import read_text
-from deeptrack_ros.media.bag_topics import is_bag
+from deeptrack_ros.media.bag_files import is_bag
 from deeptrack_ros.media.box_table import as_cell
 from deeptrack_ros.media.messages import DETECTIONS, box_of_detection
 from deeptrack_ros.types import Box
@@ -70,13 +70,15 @@ def _read_bag(path: Path) -> Result:
         topics = [topic for topic in topics if topic.endswith("/deeptrack/detections")] or topics
         if len(topics) != 1:
             raise InputError(f"{path} needs one topic of detections, and has {topics or 'none'}")
-        return {
+        result = {
             number: {
                 _without_point(as_cell(d.id)): box_of_detection(d)
                 for d in record.message().detections
             }
             for number, record in enumerate(bag.records(topics))
         }
+        bag.losses.check()
+        return result
 
 
 def _read_table(path: Path) -> Result:

@@ -11,7 +11,8 @@ from deeptrack_ros.errors import InputError
 from deeptrack_ros.evaluation.crowds import Crowd
 from deeptrack_ros.evaluation.labels import Labels
 from deeptrack_ros.media.encodings import ImageDecoder
-from deeptrack_ros.media.sources import DEFAULT_RATE, open_source
+from deeptrack_ros.media.footage import DEFAULT_RATE
+from deeptrack_ros.media.sources import open_source
 from deeptrack_ros.types import Array
 
 MOST_BYTES_KEPT = 1200 << 20

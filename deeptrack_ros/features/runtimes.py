@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Sequence
+from glob import glob
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +14,7 @@ from torch import Tensor
 
 from deeptrack_ros.errors import ModelError
 from deeptrack_ros.features.graph import Graph
-from deeptrack_ros.files import digest_of
+from deeptrack_ros.files import cache_folders, digest_of
 from deeptrack_ros.types import Array
 
 logger = logging.getLogger(__name__)
@@ -50,10 +51,11 @@ def exported(graph: Graph) -> Path:
     """A sound export. Its name holds a digest of all that went into it, then one of its bytes."""
     recipe = f"{digest_of(graph.sources)} {torch.__version__} {onnxruntime.__version__}"
     stem = f"{graph.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "deeptrack_ros"
-    for path in sorted(folder.glob(f"{stem}-*.onnx")):
-        if path.stem == f"{stem}-{digest_of([path])}":
-            return path
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    for folder in cache_folders(cache / "deeptrack_ros"):
+        for name in sorted(glob(f"{stem}-*.onnx", root_dir=folder)):
+            if name == f"{stem}-{digest_of([folder / name])}.onnx":
+                return folder / name
     logger.info("exporting %s to %s, once", graph.name, folder)
     from deeptrack_ros.features.export import export_onnx
 

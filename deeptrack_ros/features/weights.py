@@ -1,6 +1,8 @@
 """Finds a backbone's pretrained weights: in the user's folder, in the cache, or on the hub."""
 
 import logging
+import os
+from contextlib import suppress
 from pathlib import Path
 from pickle import UnpicklingError
 
@@ -11,12 +13,13 @@ from huggingface_hub import (
     hf_hub_url,
     try_to_load_from_cache,
 )
+from huggingface_hub.constants import HF_HUB_CACHE
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from deeptrack_ros.errors import ModelError
+from deeptrack_ros.errors import DeeptrackError, ModelError
 from deeptrack_ros.features.catalogue import Backbone
-from deeptrack_ros.files import digest_of
+from deeptrack_ros.files import NO_ROOM, cache_folders, digest_of
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +30,11 @@ def find_weights(backbone: Backbone, weights_dir: str = "") -> Path:
         return _find_in_folder(backbone, Path(weights_dir).expanduser())
     try:
         return _from_torchvision(backbone) if backbone.url else _from_hub(backbone)
+    except DeeptrackError:
+        raise
     except Exception as error:  # The hub's HTTP library, and so its errors, varies by version.
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise ModelError(f"cannot cache the weights {backbone.model}: {error}") from error
         raise ModelError(
             f"the weights {backbone.model} are not cached, and the download failed "
             f"({type(error).__name__}). With a network, run `deeptrack fetch-weights`; or run it "
@@ -65,14 +72,18 @@ def _find_in_folder(backbone: Backbone, folder: Path) -> Path:
 
 
 def _from_hub(backbone: Backbone) -> Path:
-    file = backbone.repository, backbone.file_name
-    cached = try_to_load_from_cache(*file, revision=backbone.revision)
-    if isinstance(cached, str) and _is_sound(Path(cached)):
-        return Path(cached)
+    file, revision = (backbone.repository, backbone.file_name), backbone.revision
+    for folder in cache_folders(Path(HF_HUB_CACHE)):
+        cached = None
+        with suppress(OSError):  # HOME may be another user's.
+            cached = try_to_load_from_cache(*file, folder, revision)
+        if isinstance(cached, str) and _is_sound(Path(cached)):
+            return Path(cached)
     logger.info("downloading %s, %s", backbone.repository, "as it is damaged" if cached else "once")
     # Fails at once with no network, where the download would keep trying.
-    get_hf_file_metadata(hf_hub_url(*file, revision=backbone.revision))
-    return Path(hf_hub_download(*file, revision=backbone.revision, force_download=bool(cached)))
+    get_hf_file_metadata(hf_hub_url(*file, revision=revision))
+    again = bool(cached)
+    return Path(hf_hub_download(*file, revision=revision, cache_dir=folder, force_download=again))
 
 
 def _is_sound(cached: Path) -> bool:
@@ -81,9 +92,10 @@ def _is_sound(cached: Path) -> bool:
 
 
 def _from_torchvision(backbone: Backbone) -> Path:
-    path = Path(torch.hub.get_dir()) / "checkpoints" / backbone.file_name
-    if not (path.is_file() and digest_of([path]).startswith(backbone.revision)):
-        logger.info("downloading %s, once", backbone.url)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        torch.hub.download_url_to_file(backbone.url, str(path), hash_prefix=backbone.revision)
+    for folder in cache_folders(Path(torch.hub.get_dir()) / "checkpoints"):
+        path = folder / backbone.file_name
+        if os.path.isfile(path) and digest_of([path]).startswith(backbone.revision):
+            return path
+    logger.info("downloading %s, once", backbone.url)
+    torch.hub.download_url_to_file(backbone.url, str(path), hash_prefix=backbone.revision)
     return path

@@ -1,7 +1,7 @@
 """Chooses which of a bag's topics feed which of the tracker's inputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deeptrack_ros.errors import InputError
@@ -11,12 +11,16 @@ from deeptrack_ros.settings import Settings, setting
 if TYPE_CHECKING:
     from deeptrack_ros.media.bags import BagReader
 
-STORAGE_SUFFIXES = (".db3", ".mcap")
 NOT_A_CAMERA = ("depth", "debug_image")
+# What image_transport adds to a topic's name. Of one camera's topics, the first is read.
+COLOUR_TRANSPORTS = ("", "/compressed", "/zstd")
+DEPTH_TRANSPORTS = ("", "/compressedDepth", "/zstd", "/compressed")
 
 
-def is_bag(path: Path) -> bool:
-    return path.suffix.lower() in STORAGE_SUFFIXES or (path / "metadata.yaml").is_file()
+def base_of(topic: str) -> str:
+    """An image topic's name without its transport."""
+    base, _, last = topic.rpartition("/")
+    return base if f"/{last}" in DEPTH_TRANSPORTS else topic
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,9 @@ def choose_topics(bag: "BagReader", settings: BagSettings, with_boxes: bool) -> 
     return topics
 
 
-def named(bag: "BagReader", given: str, *type_names: str) -> str:
+def named(bag: "BagReader", given: str, *type_names: str, transports: Sequence[str] = ("",)) -> str:
     choices, name = bag.of_type(*type_names), "/" + given.strip("/")
-    for candidate in (name, f"{name}/compressed", given):
+    for candidate in (base + transport for transport in transports for base in (name, given)):
         if candidate in choices:
             return candidate
     raise InputError(
@@ -49,17 +53,13 @@ def named(bag: "BagReader", given: str, *type_names: str) -> str:
 
 
 def _camera(bag: "BagReader", given: str) -> str:
-    if given:
-        return named(bag, given, IMAGE, COMPRESSED_IMAGE)
     images = bag.of_type(IMAGE, COMPRESSED_IMAGE)
     if not images:
         raise InputError(f"{bag.path} has no images; its topics: {', '.join(bag.topics) or 'none'}")
-    cameras = [name for name in images if not any(word in name.lower() for word in NOT_A_CAMERA)]
-    copies = {f"{name}/compressed" for name in cameras}
-    cameras = [name for name in cameras if name not in copies]
-    if len(cameras) != 1:
+    cameras = {base_of(n) for n in images if not any(word in n.lower() for word in NOT_A_CAMERA)}
+    if not given and len(cameras) != 1:
         raise InputError(f"choose the image topic of {bag.path} from: {', '.join(images)}")
-    return cameras[0]
+    return named(bag, given or cameras.pop(), IMAGE, COMPRESSED_IMAGE, transports=COLOUR_TRANSPORTS)
 
 
 def _recorded_boxes(bag: "BagReader", given: str) -> dict[str, str]:

@@ -1,30 +1,31 @@
-"""Reads and writes MCAP and sqlite3 bags, with no ROS."""
+"""Reads bags with no ROS. The storage files are trusted over the metadata and over their names."""
 
+import logging
+import tempfile
+from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cache
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
-from rosbags.rosbag2 import Reader, StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
+import zstandard
+from ruamel.yaml import YAML
 
-from deeptrack_ros.errors import InputError
-from deeptrack_ros.media.messages import Composer
+from deeptrack_ros.errors import DeeptrackError, InputError
+from deeptrack_ros.files import writing
+from deeptrack_ros.media.bag_files import METADATA, ZSTD_MAGIC, kind_of, storage_files
+from deeptrack_ros.media.bag_types import FROM_ROS1, typestore
+from deeptrack_ros.media.footage import ROUNDING, WHOLE, Span
+from deeptrack_ros.media.losses import Losses
+from deeptrack_ros.media.storage.base import Channel, Storage
+from deeptrack_ros.media.storage.mcap_file import McapFile
+from deeptrack_ros.media.storage.ros1_file import Ros1File
+from deeptrack_ros.media.storage.sqlite_file import SqliteFile
 
-# The oldest that the library writes, and so the one that the most distros read.
-BAG_VERSION: Final = 8
+# In bytes: more than an 8K image with four channels of 16 bits.
+LARGEST_MESSAGE = 2**29
 
-
-@cache
-def typestore() -> Typestore:
-    store = get_typestore(Stores.ROS2_JAZZY)
-    for file in sorted(Path(__file__).with_name("vision_msgs").glob("*.msg")):
-        store.register(get_types_from_msg(file.read_text(), f"vision_msgs/msg/{file.stem}"))
-    return store
-
-
-compose = Composer(lambda name: typestore().types[name])
+logger = logging.getLogger(__name__)
 
 
 class Record(NamedTuple):
@@ -33,62 +34,130 @@ class Record(NamedTuple):
     nanoseconds: int
     """When it was recorded."""
     data: bytes
+    """In CDR."""
 
     def message(self) -> Any:
         try:
             return typestore().deserialize_cdr(self.data, self.type_name)
         except Exception as error:  # Damaged bytes raise whatever the parser trips on.
-            raise InputError(f"a message on {self.topic} is damaged ({error})") from None
+            raise InputError(f"it is not a whole {self.type_name} ({error})") from None
+
+
+class Topic(NamedTuple):
+    type_name: str
+    size: int
+    """In messages."""
 
 
 class BagReader:
+    """What cannot be read is passed over. Call `losses.check` after the last record."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path = path = path.parent if path.name == METADATA else path
+        self.losses, self._closers = Losses(path, "message"), ExitStack()
         try:
-            self._reader = Reader(path)
-            self._reader.open()
-        except Exception as error:  # Each storage library has errors of its own.
-            raise InputError(f"{path} is not a readable ROS 2 bag: {error}") from None
-        self.topics = {name: t for name, t in self._reader.topics.items() if t.msgcount}
-        self.seconds = self._reader.duration * 1e-9
+            self._files = sorted(self._open_all(), key=lambda file: file.start)
+        except BaseException:
+            self.close()
+            raise
+        counts: Counter[tuple[str, str]] = Counter()
+        for file in self._files:
+            for channel, count in (+file.counts).items():
+                counts[channel.topic, _type_of(channel)] += count
+        # A topic that was recorded with two types gets the commoner.
+        self.topics = {name: Topic(kind, n) for (name, kind), n in counts.most_common()[::-1]}
+        self.start = self._files[0].start if self._files else 0
+        self.seconds = (max((file.end for file in self._files), default=0) - self.start) * 1e-9
 
     def of_type(self, *type_names: str) -> list[str]:
-        return sorted(name for name, topic in self.topics.items() if topic.msgtype in type_names)
+        return sorted(name for name, topic in self.topics.items() if topic.type_name in type_names)
 
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
+    def records(self, topics: Collection[str], span: Span = WHOLE) -> Iterator[Record]:
         """In the order of recording."""
-        connections = [c for name in topics for c in self.topics[name].connections]
-        try:
-            for connection, time, data in self._reader.messages(connections):
-                yield Record(connection.topic, connection.msgtype, time, bytes(data))
-        except Exception as error:
-            raise InputError(f"{self.path} is damaged from here on: {error}") from None
+        start = self.start + round(min(max(span.start - ROUNDING, 0), self.seconds + 1) * 1e9)
+        wanted = {(name, self.topics[name].type_name) for name in topics}
+        for file in self._files:
+            channels = {c for c in file.counts if (c.topic, _type_of(c)) in wanted}
+            for channel, nanoseconds, data in file.messages(channels, start):
+                if span.is_over((nanoseconds - self.start) * 1e-9):
+                    break
+                yield Record(channel.topic, _type_of(channel), nanoseconds, _as_cdr(channel, data))
 
     def close(self) -> None:
-        self._reader.close()
+        self._closers.close()
+
+    def _open_all(self) -> Iterator[Storage]:
+        if not self.path.exists():
+            raise InputError(f"{self.path} does not exist")
+        files = storage_files(self.path) if self.path.is_dir() else [self.path]
+        failures = []
+        for file in files:
+            try:
+                storage = self._closers.enter_context(closing(self._open(file, file.name)))
+            except DeeptrackError:
+                raise
+            except Exception as error:  # Each storage library has errors of its own.
+                failures.append(str(error))
+                self.losses.gap(f"{file.name} cannot be read ({error})")
+                continue
+            if +storage.counts:
+                yield storage
+        if len(failures) == len(files):
+            reason = failures[0] if failures else "it has no .mcap, .db3 or .bag file"
+            raise InputError(f"{self.path} is not a readable bag: {reason}")
+        if len(listed := _listed_files(self.path)) > len(files):
+            missing = [name for name in listed if not (self.path / name).exists()]
+            self.losses.gap(f"{METADATA} lists files that are missing: {', '.join(missing)}")
+
+    def _open(self, file: Path, name: str) -> Storage:
+        def on_damage(what: str) -> None:
+            self.losses.gap(f"{name} {what}")
+
+        kind = kind_of(file)
+        if kind == "zstd" and file.name == name:
+            return self._open(self._decompressed(file), name)
+        if kind == "sqlite3":
+            return SqliteFile(file, on_damage, self._scratch)
+        if kind == "mcap":
+            return McapFile(file, on_damage)
+        if kind == "ros1":
+            return Ros1File(file, on_damage)
+        raise ValueError("it is not in MCAP, sqlite3 or ROS 1's format")
+
+    def _decompressed(self, file: Path) -> Path:
+        copy = self._scratch() / f"{file.name}.plain"
+        logger.info("unpacking %s into %s", file.name, copy.parent)
+        with file.open("rb") as packed, writing(copy), copy.open("wb") as plain:
+            try:
+                zstandard.ZstdDecompressor().copy_stream(packed, plain)
+            except zstandard.ZstdError:
+                self.losses.gap(f"{file.name} is damaged, and was read only up to there")
+        return copy
+
+    def _scratch(self) -> Path:
+        with writing("a temporary folder"):
+            folder = tempfile.TemporaryDirectory(prefix="deeptrack-")
+        return Path(self._closers.enter_context(folder))
 
 
-class BagWriter:
-    """`folder` must not exist. Closing it, for whatever reason, leaves a whole bag."""
+def _type_of(channel: Channel) -> str:
+    return FROM_ROS1.get(channel.type_name, "ROS 1") if channel.is_ros1 else channel.type_name
 
-    def __init__(self, folder: Path, storage: str = "sqlite3") -> None:
-        self._writer = Writer(
-            folder, version=BAG_VERSION, storage_plugin=StoragePlugin[storage.upper()]
-        )
-        self._writer.open()
-        self._connections: dict[str, Any] = {}
 
-    def write(self, topic: str, nanoseconds: int, message: Any) -> None:
-        type_name = message.__msgtype__
-        data = typestore().serialize_cdr(message, type_name)
-        self.write_record(Record(topic, type_name, nanoseconds, bytes(data)))
+def _as_cdr(channel: Channel, data: bytes) -> bytes:
+    """Empty if it is damaged, which `Record.message` then reports."""
+    with suppress(Exception):
+        if channel.is_ros1:
+            return bytes(typestore().ros1_to_cdr(data, _type_of(channel)))
+        if not data.startswith(ZSTD_MAGIC):  # CDR starts with a zero.
+            return data
+        if zstandard.frame_content_size(data) <= LARGEST_MESSAGE:
+            return zstandard.decompress(data, LARGEST_MESSAGE)
+    return b""
 
-    def write_record(self, record: Record) -> None:
-        if record.topic not in self._connections:
-            self._connections[record.topic] = self._writer.add_connection(
-                record.topic, record.type_name, typestore=typestore()
-            )
-        self._writer.write(self._connections[record.topic], record.nanoseconds, record.data)
 
-    def close(self) -> None:
-        self._writer.close()
+def _listed_files(folder: Path) -> list[str]:
+    with suppress(Exception):  # The metadata may be missing, empty or half written.
+        metadata = YAML(typ="safe").load(folder / METADATA)["rosbag2_bagfile_information"]
+        return [Path(name).name for name in metadata["relative_file_paths"]]
+    return []

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import cv2
 
-from deeptrack_ros.media.bags import BagWriter, compose
+from deeptrack_ros.media.bag_types import compose
+from deeptrack_ros.media.bag_writer import BagWriter
 from deeptrack_ros.media.feeds import Played
 from deeptrack_ros.media.messages import JPEG_FORMAT
 from deeptrack_ros.types import Array
@@ -15,7 +16,7 @@ DEBUG_TOPIC = "/deeptrack/debug_image/compressed"
 
 class ResultBag:
     def __init__(self, folder: Path, storage: str) -> None:
-        self._bag = BagWriter(folder, storage)
+        self._bag = BagWriter(folder, storage, replace=True)
 
     def write(self, played: Played, debug_image: Array | None) -> None:
         header, nanoseconds = played.header, played.nanoseconds

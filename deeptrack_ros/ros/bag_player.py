@@ -14,11 +14,13 @@ from std_msgs.msg import Header, UInt64
 from vision_msgs.msg import Detection2DArray
 
 from deeptrack_ros.errors import DeeptrackError, InputError
-from deeptrack_ros.files import refuse_to_overwrite
-from deeptrack_ros.media.bag_topics import choose_topics, named
-from deeptrack_ros.media.bags import BagReader, BagWriter, Record
+from deeptrack_ros.media.bag_topics import base_of, choose_topics, named
+from deeptrack_ros.media.bag_writer import BagWriter
+from deeptrack_ros.media.bags import BagReader, Record
 from deeptrack_ros.media.encodings import ImageDecoder
 from deeptrack_ros.media.messages import COMPRESSED_IMAGE, DETECTIONS, IMAGE
+from deeptrack_ros.media.output_places import refuse_to_overwrite
+from deeptrack_ros.media.raw_images import pixels_of
 from deeptrack_ros.media.result_bag import DETECTIONS_TOPIC
 from deeptrack_ros.ros import process
 from deeptrack_ros.ros.image_output import image_message
@@ -45,13 +47,14 @@ class BagPlayer(ConfiguredNode):
             raise InputError("name the bag to play, with bag:=PATH")
         bag = self._bag = closers.enter_context(closing(BagReader(Path(settings.bag).expanduser())))
         self._running, self._decoder = running, ImageDecoder()
+        self._names = self._choose_topics()
         self._outputs = {
             topic: self.create_publisher(
-                Image if name == "image" else class_of(bag.topics[topic].msgtype),
+                Image if name == "image" else class_of(bag.topics[topic].type_name),
                 name.replace("~", TRACKER),
                 10,
             )
-            for topic, name in self._choose_topics().items()
+            for topic, name in self._names.items()
         }
         self._clock_output = self.create_publisher(Clock, "/clock", 10)
         self._handled: int | None = None
@@ -74,14 +77,15 @@ class BagPlayer(ConfiguredNode):
             try:
                 self._send(record)
             except InputError as error:
-                logger.warning("skipped a message on %s: %s", record.topic, error)
+                self._bag.losses.skip(f"a message on {record.topic}", error)
         self._wait(seconds=SETTLE_SECONDS)
         logger.info("the bag has ended")
+        self._bag.losses.check()
 
     def _choose_topics(self) -> dict[str, str]:
         bag, settings = self._bag, self._settings
         topics = choose_topics(bag, settings, settings.recorded_boxes)
-        camera = next(iter(topics)).removesuffix("/compressed")
+        camera = base_of(next(iter(topics)))
         beside = f"{camera.rpartition('/')[0]}/camera_info"
         if settings.camera_info_topic or beside in bag.of_type(CAMERA_INFO):
             topics[named(bag, settings.camera_info_topic or beside, CAMERA_INFO)] = "camera_info"
@@ -103,6 +107,8 @@ class BagPlayer(ConfiguredNode):
     def _send(self, record: Record) -> None:
         message = record.message()  # DDS would drop a damaged one, and no answer would come.
         data = record.data
+        if record.type_name == IMAGE and self._names[record.topic] == "image":
+            pixels_of(message)  # The node would drop it, and the loss would go uncounted.
         if record.type_name == COMPRESSED_IMAGE:
             stamp = Time(sec=message.header.stamp.sec, nanosec=message.header.stamp.nanosec)
             header = Header(stamp=stamp, frame_id=message.header.frame_id)

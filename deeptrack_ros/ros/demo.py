@@ -19,11 +19,12 @@ from vision_msgs.msg import Detection2DArray
 from deeptrack_ros.boxes import as_box, clip_to_frame, describe, overlap
 from deeptrack_ros.errors import DeeptrackError, InputError
 from deeptrack_ros.evaluation.annotations import read_boxes
-from deeptrack_ros.files import refuse_to_overwrite
 from deeptrack_ros.media import scene
 from deeptrack_ros.media.encodings import ImageDecoder
+from deeptrack_ros.media.footage import Frame
 from deeptrack_ros.media.messages import box_of_detection, seconds_of
-from deeptrack_ros.media.sources import DEMO, SOURCE_HELP, Frame, open_source
+from deeptrack_ros.media.output_places import refuse_to_overwrite
+from deeptrack_ros.media.sources import DEMO, SOURCE_HELP, open_source
 from deeptrack_ros.media.video_writer import VideoWriter
 from deeptrack_ros.ros import process
 from deeptrack_ros.ros.isolation import isolate_dds

@@ -6,7 +6,9 @@ from typing import Any
 
 from std_msgs.msg import Header
 
-from deeptrack_ros.media.sources import Frame, open_source
+from deeptrack_ros.media.footage import Frame
+from deeptrack_ros.media.losses import Losses
+from deeptrack_ros.media.sources import open_source
 from deeptrack_ros.ros import process
 from deeptrack_ros.ros.image_output import ImageOutput
 from deeptrack_ros.ros.parameters import ConfiguredNode
@@ -42,6 +44,10 @@ class VideoPublisher(ConfiguredNode):
         return self._upcoming is None and self._settled
 
     @property
+    def losses(self) -> Losses:
+        return self._source.losses
+
+    @property
     def _settled(self) -> bool:
         return time.monotonic() - self._last_event > SETTLE_SECONDS
 
@@ -69,6 +75,8 @@ class VideoPublisher(ConfiguredNode):
 def _play(running: process.Process) -> None:
     node = VideoPublisher()
     running.spin(node, until=lambda: node.finished)
+    if node.finished:
+        node.losses.check()
 
 
 def main() -> int:
