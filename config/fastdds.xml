@@ -1,6 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- For raw images of 720p and more. Start the camera and the tracker with
-     FASTRTPS_DEFAULT_PROFILES_FILE set to this file. -->
+<!-- For raw images. Start the camera with FASTRTPS_DEFAULT_PROFILES_FILE set to this file. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <!-- Fast DDS's own segment, 512 kB, is smaller than one image. -->

@@ -7,14 +7,20 @@
     initial_roi: ""  # A box x,y,w,h to start on in the first frame. Empty: wait.
     frame_timeout: 1.0  # Seconds of wall time without a frame until the target is reported lost. (0.1 to 3600)
     autostart: true  # Configure and activate without a lifecycle manager.
+
     rectified: false  # The image is rectified: use camera_info's P, not K and D.
     depth_tolerance: 0.016  # Seconds by which the stamps of an image and its depth may differ. (0 to 1)
+    depth_scale: 0.0  # Metres in one unit of depth. 0: 0.001 for 16UC1, and 1 for 32FC1. (0 to 1000)
+    min_depth: 0.05  # Metres. Anything nearer is no reading. (0 to 1000)
+    max_depth: 40.0  # Metres. Anything further is no reading. (0 to 100000)
+    target_frame: ""  # The TF frame of ~/pose and ~/odometry, such as odom.
 
     max_targets: 8  # Targets followed at once. (1 to 64)
     history_seconds: 2.0  # How old the frame of a stamped box may be. (0 to 60)
-    history_megabytes: 96  # The most memory for those frames. (1 to 8192)
+    history_megabytes: 96  # The most memory for those frames. Older ones shrink to fit. (1 to 8192)
     detector_class: ""  # The class_id to take from the detector. Empty: any.
     detector_score: 0.5  # The lowest score to take from the detector. (0 to 1)
+    detector_starts: once  # When the detector chooses a target: at the start and after ~/reset, never, or whenever there is none. (once, never, always)
 
     device: auto  # Where the backbone runs. auto takes a GPU if its warm-up pass agrees with the CPU. (auto, cpu, cuda)
     gpu_runtime: torch  # What runs the networks on a GPU. (torch, cuda_graphs, onnx_cuda, tensorrt)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ament_index_python.packages import get_package_share_path
 from launch.actions import (
     DeclareLaunchArgument,
     IncludeLaunchDescription,
@@ -16,6 +17,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from deeptrack_ros.boxes import describe
 from deeptrack_ros.media import scene
 from deeptrack_ros.media.sources import DEMO, SOURCE_HELP
+from deeptrack_ros.ros.transport import dds_environment
 from launch import LaunchContext, LaunchDescription
 
 
@@ -40,6 +42,7 @@ def generate_launch_description() -> LaunchDescription:
             }
         ],
         remappings=[("image", LaunchConfiguration("image"))],
+        additional_env=dds_environment(get_package_share_path("deeptrack_ros") / "config"),
         output="screen",
     )
     return LaunchDescription(

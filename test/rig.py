@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
@@ -27,6 +28,12 @@ _namespaces = itertools.count()
 def roi_of_box(box):
     x, y, w, h = (round(value) for value in box)
     return RegionOfInterest(x_offset=x, y_offset=y, width=w, height=h)
+
+
+def header_at(seconds, frame_id="eye"):
+    header = Header(frame_id=frame_id)
+    header.stamp.sec, header.stamp.nanosec = divmod(round(seconds * 10**9), 10**9)
+    return header
 
 
 def detection(box, class_id="", score=0.9, header=None, id=""):
@@ -52,7 +59,7 @@ class Rig:
         self._processes = []
         self._stamps = itertools.count(30)
         self._inputs = {}
-        self.camera = self._handled = None
+        self.camera = self._handled = self._diagnoses = None
 
     def __enter__(self):
         self._context = rclpy.Context()
@@ -117,9 +124,7 @@ class Rig:
         return publisher
 
     def next_header(self):
-        header = Header(frame_id="eye")
-        header.stamp.sec, header.stamp.nanosec = divmod(next(self._stamps) * 10**9 // 30, 10**9)
-        return header
+        return header_at(next(self._stamps) / 30)
 
     def message_of(self, frame, header=None):
         header = header or self.next_header()
@@ -167,6 +172,20 @@ class Rig:
         answer = self._inputs[name].call_async(kind.Request(**request))
         self.wait(answer.done)
         return answer.result()
+
+    def explains(self, words, step):
+        """Repeat `step` until both the log and a warning on /diagnostics say `words`."""
+        if self._diagnoses is None:
+            self._diagnoses = self.listen(DiagnosticArray, "/diagnostics")
+        self._diagnoses.clear()
+
+        def said():
+            step()
+            statuses = (status for array in self._diagnoses for status in array.status)
+            warnings = (s.message for s in statuses if s.level == DiagnosticStatus.WARN)
+            return any(words in warning for warning in warnings) and words in self.log
+
+        self.wait(said)
 
     def wait(self, condition):
         deadline = time.monotonic() + PATIENCE

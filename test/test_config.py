@@ -8,6 +8,8 @@ import pytest
 import yaml
 from helpers import ROOT
 
+from deeptrack_ros.geometry.settings import GeometrySettings
+from deeptrack_ros.ros import transport
 from deeptrack_ros.ros.settings import NodeSettings, PlayerSettings, PublisherSettings
 from deeptrack_ros.targets.settings import SessionSettings
 from deeptrack_ros.trackers import TRACKERS
@@ -22,6 +24,7 @@ def defaults(group):
 
 def test_yaml_sets_the_shared_defaults_under_any_namespace():
     expected = defaults(NodeSettings) | defaults(SessionSettings) | defaults(TrackerSettings)
+    expected |= defaults(GeometrySettings)
     assert yaml.safe_load(YAML) == {"/**": {"ros__parameters": expected}}
 
 
@@ -42,6 +45,7 @@ def test_docs_list_every_setting_with_its_default():
     table = (ROOT / "docs/settings.md").read_text()
     for group in (
         NodeSettings,
+        GeometrySettings,
         SessionSettings,
         PublisherSettings,
         PlayerSettings,
@@ -74,6 +78,29 @@ def test_tracking_imports_neither_ros_nor_the_exporter(fusion):
 def test_what_the_launch_files_import_needs_nothing_from_the_venv():
     program = (
         "import sys, deeptrack_ros.ros.settings, deeptrack_ros.media.scene;"
+        "import deeptrack_ros.geometry.settings, deeptrack_ros.ros.transport;"
         "print(*{'PIL', 'onnxruntime', 'rosbags', 'torch', 'tqdm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("environment", "expected"),
+    [
+        ({"ROS_DISTRO": "humble"}, {transport.OLD_NAME: "fastdds.xml"}),
+        ({"ROS_LOCALHOST_ONLY": "1"}, {transport.OLD_NAME: "fastdds_localhost.xml"}),
+        (
+            {"ROS_DISTRO": "lyrical", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"},
+            {transport.NEW_NAME: "fastdds_localhost.xml"},
+        ),
+        ({transport.OLD_NAME: "mine.xml"}, {}),
+    ],
+)
+def test_the_dds_profile_widens_nothing_and_yields_to_the_users(monkeypatch, environment, expected):
+    monkeypatch.setattr("os.environ", environment)
+    monkeypatch.setattr(transport, "LEAST_FREE", 0)
+    added = transport.dds_environment(ROOT / "config")
+    assert added == {name: str(ROOT / "config" / file) for name, file in expected.items()}
+    assert "UDP" not in (ROOT / "config/fastdds_localhost.xml").read_text()
+    monkeypatch.setattr(transport, "LEAST_FREE", 2**60)
+    assert transport.dds_environment(ROOT / "config") == {}

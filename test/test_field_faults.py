@@ -13,9 +13,8 @@ import numpy as np
 import pytest
 from helpers import box, frame, iou
 from rclpy.serialization import serialize_message
-from rig import detection, raw_image
+from rig import detection, header_at, raw_image
 from sensor_msgs.msg import CompressedImage
-from std_msgs.msg import Header
 from test_encodings import encodings_of, message
 from vision_msgs.msg import Detection2D
 
@@ -24,8 +23,6 @@ from deeptrack_ros.boxes import describe
 from deeptrack_ros.media.encodings import ImageDecoder
 from deeptrack_ros.media.messages import box_of_detection
 from deeptrack_ros.media.raw_images import LAYOUTS
-from deeptrack_ros.targets.history import History
-from deeptrack_ros.types import Picture
 
 
 def png_claiming(width, height):
@@ -68,8 +65,8 @@ def test_every_encoding_gives_the_same_track_with_padded_rows_too(rig):
 def test_odd_stamps_resolutions_and_boxes(rig):
     node = rig.start_tracker(initial_roi=describe(box(0)))
     rig.open_camera()
-    first, second = rig.next_header(), rig.next_header()
-    for number, header in enumerate([first, second, first, first, Header(), Header(), second]):
+    first, second, zero = rig.next_header(), rig.next_header(), header_at(0)
+    for number, header in enumerate([first, second, first, first, zero, zero, second]):
         assert_found(rig.show(frame(number), header), box(number))
     assert rig.log.count("stamps went") == 1
     assert (
@@ -175,12 +172,6 @@ def test_any_box_on_any_frames_gives_bounded_estimates_or_a_refusal(any_tracker)
             assert ((estimate.box.centre >= 0) & (estimate.box.centre <= (width, height))).all()
             assert ((estimate.box.size > 0) & (estimate.box.size <= (width, height))).all()
     assert followed > 8
-
-
-def test_the_history_keeps_to_its_bytes_even_when_stamps_stand_still():
-    history, picture = History(seconds=2, megabytes=1), Picture.of(frame(0))
-    newest = [history.add(picture, 0.0) for _ in range(50)][-1]
-    assert newest.number - history.oldest_number + 1 == 2**20 // picture.nbytes
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from helpers import box, frame, iou  # noqa: E402
 from launch.actions import IncludeLaunchDescription  # noqa: E402
 from launch.launch_description_sources import PythonLaunchDescriptionSource  # noqa: E402
 from rcl_interfaces.srv import GetParameters  # noqa: E402
+from rclpy.parameter import parameter_value_to_python  # noqa: E402
 from sensor_msgs.msg import CompressedImage  # noqa: E402
 
 from deeptrack_ros.evaluation.comparison import read_result  # noqa: E402
@@ -34,7 +35,7 @@ def including(name, **arguments):
 @launch_pytest.fixture
 def tracker_launch(rig, tmp_path):
     params = tmp_path / "params.yaml"
-    params.write_text("/**:\n  ros__parameters:\n    particles: 77\n    device: cuda\n")
+    params.write_text("/**:\n  ros__parameters:\n    seed: 77\n    device: cuda\n")
     return including(
         "tracker.launch.py",
         namespace=rig.namespace,
@@ -44,6 +45,9 @@ def tracker_launch(rig, tmp_path):
         initial_roi="[33, 109.0, 24, 32]",
         params_file=str(params),
         use_sim_time="true",
+        give_up_after="0",
+        rectified="True",
+        detector_class="0",
     )
 
 
@@ -59,9 +63,9 @@ def test_arguments_reach_the_node_and_replace_only_what_they_name(rig):
     [detection] = [rig.show(frame(number)) for number in range(5)][-1]
     assert iou(box_of_detection(detection), box(4)) > 0.6
 
-    names = ["particles", "device", "use_sim_time"]
-    particles, device, sim = rig.call(GetParameters, "deeptrack/get_parameters", names=names).values
-    assert (particles.integer_value, device.string_value, sim.bool_value) == (77, "cpu", True)
+    names = ["seed", "device", "use_sim_time", "give_up_after", "rectified", "detector_class"]
+    values = rig.call(GetParameters, "deeptrack/get_parameters", names=names).values
+    assert list(map(parameter_value_to_python, values)) == [77, "cpu", True, 0.0, True, "0"]
 
 
 @pytest.mark.launch(fixture=demo_launch)

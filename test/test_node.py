@@ -59,7 +59,7 @@ def test_bad_boxes_and_frames_leave_the_target_alone(rig):
     rig.send_box((900, 10, 20, 20), expect="lies outside the 320x240 image")
     for field, value, complaint in [
         ("encoding", "sparkle", "unknown encoding 'sparkle'"),
-        ("height", 500, "step x height is 480000"),
+        ("height", 500, "480000"),
     ]:
         message = rig.message_of(frame(3))
         setattr(message, field, value)

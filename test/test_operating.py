@@ -1,5 +1,6 @@
 """The lifecycle, diagnostics and live parameters of the real node."""
 
+import itertools
 import random
 import signal
 from pathlib import Path
@@ -111,7 +112,14 @@ def test_diagnostics_warn_of_drops_and_of_silence(rig):
     node = rig.start_tracker(initial_roi=describe(box(0)), device="cpu")
     reports = rig.listen(DiagnosticArray, "/diagnostics")
     rig.open_camera()
-    rig.wait(lambda: rig.show(frame(0)) and len(reports) > 1)
+    numbers = itertools.cycle([0, 1])
+    rig.wait(
+        lambda: (
+            rig.show(frame(next(numbers)))
+            and len(reports) > 1
+            and reports[-1].status[0].message == "running"
+        )
+    )
     status, values = latest("running")
     assert (status.level, status.name) == (
         DiagnosticStatus.OK,
@@ -129,14 +137,14 @@ def test_diagnostics_warn_of_drops_and_of_silence(rig):
     for _ in range(40):
         rig.camera.publish(rig.message_of(frame(0)[:60, :80].copy()))
     node.send_signal(signal.SIGCONT)
-    status, values = latest("falling behind")
+    status, values = latest(" of ")
     assert status.level == DiagnosticStatus.WARN
     # The burst may be split over two reports.
     rig.wait(lambda: int(latest("")[1]["dropped frames"]) > 10)
     assert int(latest("")[1]["dropped frames"]) < 40
 
     assert set_parameter(rig, "frame_timeout", 0.5).successful
-    status, values = latest("no usable frame")
+    status, values = latest("no frames on")
     assert (status.level, values["target 1 state"]) == (DiagnosticStatus.WARN, "lost")
 
 

@@ -141,6 +141,8 @@ def test_3d_outputs_are_within_2_percent_past_holes_and_a_near_pole(rig, encodin
     assert (xyz(transform.transform.translation) == xyz(target.bbox.center.position)).all()
     kinds = [Marker.CUBE, Marker.TEXT_VIEW_FACING, Marker.LINE_STRIP, Marker.SPHERE]
     assert [marker.type for marker in markers[-2].markers] == kinds
+    label = markers[-2].markers[1].scale
+    assert 0.2 * label.z < label.x < label.z  # The width of a space.
 
 
 @pytest.mark.parametrize(
@@ -157,8 +159,12 @@ def test_the_first_range_needs_no_earlier_one(paint, metres):
     colour, depth = rgbd(point)
     paint(depth, (colour != with_robots()).any(2))
     estimate = Estimate(box_at(point), 1.0, State.TRACKING, np.zeros(2), np.eye(2))
-    position = Rangefinder().locate(estimate, SIZE, Depths(depth, 1.0), Lens(info(), False), 0.0)
-    assert (position and position.point[2]) == pytest.approx(metres, rel=0.02)
+    arguments = estimate, SIZE, Depths(depth, 1.0), Lens(info(), False), 0.0
+    if metres is None:
+        with pytest.raises(InputError, match=r"no surface|cannot be told"):
+            Rangefinder().locate(*arguments)
+    else:
+        assert Rangefinder().locate(*arguments).point[2] == pytest.approx(metres, rel=0.02)
 
 
 def test_any_id_gives_a_plain_frame_name_of_its_own():

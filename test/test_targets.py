@@ -5,11 +5,12 @@ import pytest
 from geometry_msgs.msg import Point, Vector3Stamped
 from helpers import box, frame, iou, with_robots
 from rig import detection, roi_of_box
-from std_msgs.msg import String
+from std_msgs.msg import String, UInt64
 from vision_msgs.msg import Detection2DArray
 
 from deeptrack_ros.media.clips import Clip
 from deeptrack_ros.media.messages import box_of_detection
+from deeptrack_ros.ros.messages import LATCHED
 
 EIGHT = Clip(640, 480, 50, count=8)
 
@@ -129,6 +130,8 @@ def test_two_clicks_on_the_shrunken_debug_image(node):
 
 
 def test_a_flood_of_boxes_starts_a_few_and_every_frame_is_answered(node):
+    handled = node.listen(UInt64, "deeptrack/handled", LATCHED)  # As `ros2 bag record -a` does.
+    node.wait(lambda: handled)
     node.show(frame(0))
     for number in range(1, 21):
         for _ in range(100):

@@ -2,16 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, PointStamped
 
-from deeptrack_ros.media.messages import INPUTS
+from deeptrack_ros.errors import InputError
+from deeptrack_ros.media.messages import INPUTS, seconds_of
+from deeptrack_ros.media.yolo_messages import YOLO_DETECTIONS, take_yolo_detections
+from deeptrack_ros.ros.inlet import Inlet
 from deeptrack_ros.ros.messages import class_of
-from deeptrack_ros.ros.wiring import Inlet, SensorInlet, Wiring, guarded
+from deeptrack_ros.ros.wiring import Wiring, guarded
 from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
 from deeptrack_ros.types import Array, Box
@@ -20,35 +24,66 @@ QUEUE, DETECTOR_QUEUE = 100, 5
 # A first click is forgotten after so many seconds.
 CLICK_PATIENCE = 10.0
 
+Take = Callable[[Any], None]
+
 logger = logging.getLogger(__name__)
 
 
 class BoxInputs:
-    """Calls `on_taken` with the number of messages, once they are in the session or refused."""
+    """Calls `on_taken` with the number of messages, once they are in the session or refused.
 
-    def __init__(self, wiring: Wiring, session: Session, on_taken: Callable[[int], None]) -> None:
+    `check_frame` raises InputError for a frame_id that is not the camera's.
+    """
+
+    def __init__(
+        self,
+        wiring: Wiring,
+        session: Session,
+        check_frame: Callable[[str], None],
+        on_taken: Callable[[int], None],
+    ) -> None:
         self._wiring, self._session, self._on_taken = wiring, session, on_taken
+        self._check_frame = check_frame
         self._corner: tuple[Array, float] | None = None
-        self._inlets: list[Inlet] = []
-        for topic, (type_name, take) in INPUTS.items():
-            kind, depth = (SensorInlet, DETECTOR_QUEUE) if topic == "detector" else (Inlet, QUEUE)
-            on_messages = partial(self._take_all, topic, partial(take, session))
-            self._inlets.append(kind(wiring, class_of(type_name), topic, depth, on_messages))
+        takes: dict[str, dict[type, Take]] = {
+            topic: {class_of(type_name): partial(take, session)}
+            for topic, (type_name, take) in INPUTS.items()
+        }
+        detectors = takes.pop("detector")
+        with suppress(ImportError):
+            detectors[class_of(YOLO_DETECTIONS)] = partial(take_yolo_detections, session)
+        checked = {kind: partial(self._if_of_our_camera, take) for kind, take in detectors.items()}
+        detector = self._open("detector", checked, DETECTOR_QUEUE)
+        detector.expect_if_remapped()
+        takes["~/init_point"] = {PointStamped: self._point}
+        self._inlets = [*(self._open(topic, take) for topic, take in takes.items()), detector]
 
     def take_clicks(self, image_topic: str, zoom: Callable[[], float]) -> None:
         """rqt_image_view's, on an image that is `zoom` times the camera's."""
         for topic in (f"{image_topic}_mouse_left", f"{image_topic}/compressed_mouse_left"):
-            on_messages = partial(self._take_all, topic, partial(self._click, zoom))
-            Inlet(self._wiring, Point, topic, QUEUE, on_messages)
+            self._open(topic, {Point: partial(self._click, zoom)})
 
     def drain(self) -> None:
         for inlet in self._inlets:
             inlet.drain()
 
-    def _take_all(self, topic: str, take: Callable[[Any], None], messages: list[Any]) -> None:
-        for message in messages:
-            guarded(f"refused a message on {topic}", take, message)
-        self._on_taken(len(messages))
+    def _open(self, topic: str, takes: Mapping[type, Take], depth: int = QUEUE) -> Inlet:
+        def take_all(messages: list[Any]) -> None:
+            for message in messages:
+                guarded(f"refused a message on {topic}", takes[type(message)], message)
+            self._on_taken(len(messages))
+
+        return Inlet(self._wiring, list(takes), topic, depth, take_all)
+
+    def _if_of_our_camera(self, take: Take, message: Any) -> None:
+        self._check_frame(message.header.frame_id)
+        take(message)
+
+    def _point(self, message: PointStamped) -> None:
+        point = message.point
+        if point.z:  # rviz's Publish Point sends a place in the world.
+            raise InputError(f"x and y must be a pixel of the image, and z 0, not {point.z:g}")
+        self._session.request_at(np.array([point.x, point.y]), seconds_of(message.header.stamp))
 
     def _click(self, zoom: Callable[[], float], point: Point) -> None:
         here, first, self._corner = np.array([point.x, point.y]) / zoom(), self._corner, None

@@ -1,4 +1,4 @@
-"""Sends the library's log to ROS, and keeps a fault that recurs on every frame from flooding it."""
+"""Sends the library's log to ROS without flooding it, and keeps its warnings for /diagnostics."""
 
 import logging
 import time
@@ -6,9 +6,14 @@ from collections import Counter
 
 import rclpy.logging
 
+from deeptrack_ros.complaints import REPEAT_SECONDS, gist
+
 # In each window, a warning is said once, and any one kind of line at most so many times.
 WINDOW_SECONDS = 5.0
 MOST_WARNINGS, MOST_NOTES = 20, 100
+# A warning is current for this long after it was last given.
+CURRENT_SECONDS = REPEAT_SECONDS + 1
+MOST_CURRENT, LONGEST_WARNING = 8, 400
 
 
 def log_through(name: str) -> None:
@@ -16,6 +21,32 @@ def log_through(name: str) -> None:
     logger = logging.getLogger("deeptrack_ros")
     logger.setLevel(logging.INFO)
     logger.handlers, logger.propagate = [_RosHandler(name)], False
+
+
+class CurrentWarnings(logging.Handler):
+    """While it is entered, it notes every warning of the library."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._latest: dict[str, tuple[float, str]] = {}
+
+    def __enter__(self) -> "CurrentWarnings":
+        logging.getLogger("deeptrack_ros").addHandler(self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        logging.getLogger("deeptrack_ros").removeHandler(self)
+
+    @property
+    def texts(self) -> list[str]:
+        oldest = time.monotonic() - CURRENT_SECONDS
+        return [text for when, text in list(self._latest.values()) if when > oldest]
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()[:LONGEST_WARNING]
+        self._latest[gist(text)] = time.monotonic(), text
+        if len(self._latest) > MOST_CURRENT:
+            del self._latest[min(self._latest, key=self._latest.__getitem__)]
 
 
 class _RosHandler(logging.Handler):

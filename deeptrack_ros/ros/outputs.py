@@ -13,7 +13,7 @@ from deeptrack_ros.types import State
 
 
 class Outputs:
-    """The single-target topics stay with the oldest target, also while it is out of sight."""
+    """The single-target topics stay with the followed target, also while it is out of sight."""
 
     def __init__(self, wiring: Wiring) -> None:
         self._detection = wiring.publisher(Detection2D, "~/detection")
@@ -22,19 +22,19 @@ class Outputs:
         self._state = wiring.publisher(String, "~/state", LATCHED)
         self._last_state = ""
 
-    def publish(self, header: Header, reports: Sequence[Report]) -> None:
+    def publish(self, header: Header, reports: Sequence[Report], followed: Report | None) -> None:
         detections = compose.detections(header, reports)
-        if reports and reports[0].estimate.visible:
-            self._detection.publish(detections.detections[0])
+        if followed and followed.estimate.visible:
+            self._detection.publish(next(d for d in detections.detections if d.id == followed.id))
             if self._velocity.get_subscription_count():
-                vector = compose.xyz("Vector3", reports[0].estimate.velocity)
+                vector = compose.xyz("Vector3", followed.estimate.velocity)
                 self._velocity.publish(Vector3Stamped(header=header, vector=vector))
         self._detections.publish(detections)
 
-    def publish_state(self, reports: Sequence[Report], camera_silent: bool) -> None:
+    def publish_state(self, followed: Report | None, camera_silent: bool) -> None:
         state = "idle"
-        if reports:
-            state = str(State.LOST if camera_silent else reports[0].estimate.state)
+        if followed:
+            state = str(State.LOST if camera_silent else followed.estimate.state)
         if state != self._last_state:
             self._last_state = state
             self._state.publish(String(data=state))

@@ -30,13 +30,6 @@ class NodeSettings(CameraSettings):
         live=True,
     )
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager.")
-    rectified: bool = setting(False, "The image is rectified: use camera_info's P, not K and D.")
-    depth_tolerance: float = setting(
-        0.016,
-        "Seconds by which the stamps of an image and its depth may differ.",
-        (0, 1),
-        live=True,
-    )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from rclpy.lifecycle import LifecycleNodeMixin, LifecycleState, TransitionCallba
 
 from deeptrack_ros.boxes import as_box
 from deeptrack_ros.errors import DeeptrackError, InputError, SettingError
+from deeptrack_ros.geometry.settings import GeometrySettings
 from deeptrack_ros.ros import process
 from deeptrack_ros.ros.log import log_through
 from deeptrack_ros.ros.outputs import Outputs
@@ -37,6 +38,7 @@ class TrackerNode(LifecycleNodeMixin, ConfiguredNode):
         LifecycleNodeMixin.__init__(self)
         log_through(self.get_logger().name)
         settings = self._settings = self.declare_settings(NodeSettings)
+        self._geometry = self.declare_settings(GeometrySettings)
         self._session_settings = self.declare_settings(SessionSettings)
         self._tracker_settings = self.declare_settings(TRACKERS[settings.tracker].settings)
         self.refuse_other_parameters()
@@ -45,6 +47,7 @@ class TrackerNode(LifecycleNodeMixin, ConfiguredNode):
         except InputError as error:
             raise SettingError(f"initial_roi: {error}") from None
         self._session: Session | None = None
+        self._pipeline: Pipeline | None = None
         self._active = Wiring(self)
         # These outlive every transition, so that `idle` reaches whoever asks.
         self._outputs = Outputs(Wiring(self))
@@ -54,12 +57,13 @@ class TrackerNode(LifecycleNodeMixin, ConfiguredNode):
     def start(self) -> bool:
         """Whether it went well; the log says why not."""
         if not self._settings.autostart:
-            self._outputs.publish_state([], camera_silent=False)
+            self._outputs.publish_state(None, camera_silent=False)
             return True
         return bool(self.trigger_configure() == SUCCESS and self.trigger_activate() == SUCCESS)
 
     def stop(self) -> None:
         self._active.close()
+        self._pipeline = None
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
@@ -73,11 +77,13 @@ class TrackerNode(LifecycleNodeMixin, ConfiguredNode):
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._session is not None
         self._active = Wiring(self)
-        Pipeline(self._active, self._session, self._outputs, lambda: self._settings)
+        self._pipeline = Pipeline(
+            self._active, self._session, self._outputs, self._settings, self._geometry
+        )
         if self._first_box:
             self._session.request(Request(self._first_box))
             self._first_box = None
-        self._outputs.publish_state([], camera_silent=False)
+        self._outputs.publish_state(None, camera_silent=False)
         return SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -97,10 +103,13 @@ class TrackerNode(LifecycleNodeMixin, ConfiguredNode):
 
     def _change(self, values: Mapping[str, Any]) -> None:
         self._settings = self._settings.changed(values)
+        self._geometry = self._geometry.changed(values)
         self._session_settings = self._session_settings.changed(values)
         self._tracker_settings = self._tracker_settings.changed(values)
         if self._session is not None:
             self._session.change(values)
+        if self._pipeline is not None:
+            self._pipeline.change(values)
 
     def _survive_invalid_transitions(self) -> None:
         """rclpy raises out of the executor when asked, by id, for one that does not exist."""

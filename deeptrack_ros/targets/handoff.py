@@ -46,7 +46,7 @@ class Handoff:
         self, shot: Shot, detections: Sequence[Detection], targets: Sequence[Target]
     ) -> list[tuple[Target, Box]]:
         """The targets that should start again, each on a detection in `shot`."""
-        chains = self._link(shot.stamp, detections)
+        chains = self._link(shot.time, detections)
         pairs = [(t, estimate) for t in targets if (estimate := t.estimate_at(shot))]
         unsettled = [(t, e) for t, e in pairs if not _claim_agreeing(t, e, chains)]
         for chain in chains:

@@ -8,21 +8,23 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from deeptrack_ros.boxes import as_box, clip_to_frame, describe
+from deeptrack_ros.boxes import describe
+from deeptrack_ros.clock import FrameClock
+from deeptrack_ros.complaints import Complaint
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.targets.crossings import keep_apart
+from deeptrack_ros.targets.detector import GRACE, DetectorQueue
 from deeptrack_ros.targets.handoff import Detection, Handoff
 from deeptrack_ros.targets.history import History, Shot
 from deeptrack_ros.targets.requests import Request, RequestQueue
 from deeptrack_ros.targets.settings import SessionSettings
 from deeptrack_ros.targets.target import Report, Target
-from deeptrack_ros.types import Picture
+from deeptrack_ros.types import Array, Picture
 
 if TYPE_CHECKING:
     from deeptrack_ros.trackers.neural import NeuralTracker
 
 MOST_CATCH_UP = 20
-MOST_DETECTIONS = 100
 LARGEST_BATCH = 16
 
 logger = logging.getLogger(__name__)
@@ -33,6 +35,8 @@ class Answer(NamedTuple):
     reports: list[Report]
     """Oldest target first."""
     seconds: float
+    followed: Report | None = None
+    """The one of `reports` that the single-target outputs are about."""
 
 
 class Session:
@@ -45,25 +49,38 @@ class Session:
         batched = model.prefers_batches
         self._crew = Crew(LARGEST_BATCH if batched else max(1, min(cores + 1, 4)), batched)
         self._targets: dict[str, Target] = {}
-        self._requests, self._handoff = RequestQueue(), Handoff()
-        self._detections: tuple[Sequence[Detection], float] | None = None
-        self._history = History(settings.history_seconds, settings.history_megabytes)
+        self._followed_id: str | None = None
+        self._has_chosen = False
+        self.clock = FrameClock()
+        self._history = History(self.clock, settings.history_seconds, settings.history_megabytes)
+        self._requests, self._handoff = RequestQueue(self.clock, self._history), Handoff()
+        self._detector = DetectorQueue(self.clock, self._history)
+        self._no_start = Complaint("detections start no target", self.clock, GRACE)
 
     @property
     def reports(self) -> list[Report]:
         return [target.report for target in self._targets.values()]
 
+    @property
+    def followed(self) -> Report | None:
+        """The oldest target. Once that is given up, none until the user says which."""
+        return self._targets[self._followed_id].report if self._followed_id else None
+
     def request(self, request: Request) -> None:
         """Queue a box for `settle`, which each frame also runs. An InputError changes nothing."""
-        self._requests.add(request, self._history, self._targets, self.settings.max_targets)
+        self._requests.add(request, self._targets, self.settings.max_targets)
         if request.shot is None:
             logger.info("box %s waits for its frame", describe(request.box))
 
     def suggest(self, detections: Sequence[Detection], stamp: float) -> None:
-        """Queue a detector's result for `settle`, in place of any that still waits."""
-        wanted, least = self.settings.detector_class, self.settings.detector_score
-        chosen = [d for d in detections if d.score >= least and wanted in ("", d.class_id)]
-        self._detections = sorted(chosen, key=lambda d: -d.score)[:MOST_DETECTIONS], stamp
+        """Queue a detector's result for `settle`."""
+        self._detector.add(detections, stamp, self.settings)
+
+    def request_at(self, point: Array, stamp: float) -> None:
+        """Like `request`, for the detection under a pixel. It replaces all targets."""
+        self.settle()
+        detection, shot = self._detector.under(point, stamp)
+        self.request(Request(detection.box, class_id=detection.class_id, shot=shot))
 
     def remove(self, id: str) -> None:
         request = self._requests.waiting.pop(id, None)
@@ -71,12 +88,15 @@ class Session:
             raise InputError(f"there is no target {id[:40]!r}, only {list(self._targets)}")
         if request and request.replaces_all:
             self._targets.clear()
+        if self._followed_id and self._followed_id not in self._targets:
+            self._follow_oldest()
         logger.info("removed target %r", id)
 
     def reset(self) -> None:
         self._targets.clear()
         self._requests.waiting.clear()
-        self._detections, self._handoff = None, Handoff()
+        self._detector.clear()
+        self._followed_id, self._has_chosen, self._handoff = None, False, Handoff()
 
     def close(self) -> None:
         """Let go of the model. The session is of no use afterwards."""
@@ -84,7 +104,8 @@ class Session:
         del self._model
 
     def forget_frames(self) -> None:
-        self._history = History(self.settings.history_seconds, self.settings.history_megabytes)
+        self._history.clear()
+        self._detector.forget_frames()
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Apply those of the live settings that are the session's or the trackers'."""
@@ -103,6 +124,8 @@ class Session:
         began = time.perf_counter()
         self.settle()
         frame = picture.decode() if self._targets or self._requests.waiting else None
+        if frame is not None and frame.nbytes <= picture.nbytes:
+            picture = Picture.of(frame)  # So that the history need not decode it again.
         shot = self._history.add(picture, stamp)
         if frame is not None:
             targets, oldest = list(self._targets.values()), self._history.oldest_number
@@ -111,28 +134,35 @@ class Session:
             self._crew.run([partial(target.update, shot, frame, oldest) for target in targets])
             for target in targets:
                 if not target.tracker.has_target:
-                    logger.info("gave up on target %r", self._targets.pop(target.id).id)
+                    self._give_up(target.id)
             picture = Picture.of(frame)
         self.settle()
-        return Answer(picture, self.reports, time.perf_counter() - began)
+        return Answer(picture, self.reports, time.perf_counter() - began, self.followed)
 
     def settle(self) -> None:
         """Start on the queued boxes whose frames have come, in order, then heed the detector."""
-        while found := self._requests.next_ready(self._history):
+        self._start_requests()
+        if self._requests.waiting:
+            return
+        for detections, shot in self._detector.take_ready():
+            try:
+                self._heed(detections, shot)
+                if detections and not self._targets:
+                    self._start_on_best(detections, shot)
+            except InputError as error:
+                logger.warning("detections refused: %s", error)
+
+    def _start_requests(self) -> None:
+        while found := self._requests.next_ready():
             try:
                 self._start(*found)
             except InputError as error:
                 logger.error("box refused: %s", error)
-        if self._detections is None or self._requests.waiting:
-            return
-        (detections, stamp), self._detections = self._detections, None
-        try:
-            if shot := self._history.find(stamp):
-                self._heed(detections, shot)
-            else:
-                self._detections = detections, stamp
-        except InputError as error:
-            logger.warning("detections refused: %s", error)
+                continue
+            self._has_chosen = True
+            self._no_start.clear()
+            if self._followed_id not in self._targets:
+                self._followed_id = found[0].id
 
     def _start(self, request: Request, shot: Shot) -> None:
         known = None if request.replaces_all else self._targets.get(request.id)
@@ -148,14 +178,28 @@ class Session:
         logger.info("%s target %r from box %s", verb, target.id, describe(request.box))
 
     def _heed(self, detections: Sequence[Detection], shot: Shot) -> None:
-        usable = []
-        for detection in detections:
-            with suppress(InputError):
-                box = clip_to_frame(as_box(detection.box), shot.picture.size)
-                usable.append(detection._replace(box=box))
-        for target, box in self._handoff.corrections(shot, usable, list(self._targets.values())):
+        targets = list(self._targets.values())
+        for target, box in self._handoff.corrections(shot, detections, targets):
             self._start(Request(box, target.id), shot)
-        if usable and not self._targets:
-            self.request(Request(usable[0].box, class_id=usable[0].class_id, shot=shot))
-            self.settle()
-            self._handoff.corrections(shot, usable, list(self._targets.values()))
+
+    def _start_on_best(self, detections: Sequence[Detection], shot: Shot) -> None:
+        mode = self.settings.detector_starts
+        if mode == "never":
+            self._no_start.note("detector_starts is never; choose one, as on ~/init_point")
+        elif mode == "once" and self._has_chosen:
+            self._no_start.note("the chosen one is gone; call ~/reset, or choose another")
+        else:
+            self.request(Request(detections[0].box, class_id=detections[0].class_id, shot=shot))
+            self._start_requests()
+            self._heed(detections, shot)
+
+    def _give_up(self, id: str) -> None:
+        del self._targets[id]
+        logger.warning("gave up on target %r", id)
+        if id == self._followed_id:
+            self._followed_id = None
+            if self.settings.detector_starts == "always":
+                self._follow_oldest()
+
+    def _follow_oldest(self) -> None:
+        self._followed_id = next(iter(self._targets), None)

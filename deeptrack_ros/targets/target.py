@@ -22,7 +22,7 @@ class Report(NamedTuple):
 class Target:
     def __init__(self, id: str, class_id: str, tracker: Tracker, shot: Shot, box: Box) -> None:
         self.id, self.class_id, self.tracker = id, class_id, tracker
-        self._past = deque([(shot.number, tracker.init(shot.picture.decode(), box, shot.stamp))])
+        self._past = deque([(shot.number, tracker.init(shot.picture.decode(), box, shot.time))])
         self.heading: Array = np.zeros(2)
         """Its velocity before it last met another target."""
         self.apart_from: set[str] = set()
@@ -37,7 +37,7 @@ class Target:
         return Report(self.id, self.class_id, self.estimate, self.tracker.internals)
 
     def update(self, shot: Shot, frame: Array, oldest_number: int) -> None:
-        self._past.append((shot.number, self.tracker.update(frame, shot.stamp)))
+        self._past.append((shot.number, self.tracker.update(frame, shot.time)))
         while self._past[0][0] < oldest_number:
             self._past.popleft()
 

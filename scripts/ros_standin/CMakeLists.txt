@@ -1,4 +1,4 @@
-# PyPI has no vision_msgs or tf2_msgs. scripts/setup copies this beside each one's msg folder.
+# For the message packages that PyPI lacks. scripts/setup copies this beside each one's msg folder.
 cmake_minimum_required(VERSION 3.21)
 project(${PACKAGE})
 

@@ -1,0 +1,3 @@
+int32 id
+Point2D point
+float64 score
