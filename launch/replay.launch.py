@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ament_index_python.packages import get_package_share_path
 from launch.actions import (
     DeclareLaunchArgument,
     IncludeLaunchDescription,
@@ -14,6 +15,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from deeptrack_ros.ros.settings import PlayerSettings
+from deeptrack_ros.ros.transport import dds_environment
 from launch import LaunchContext, LaunchDescription
 
 ARGUMENTS = {
@@ -25,6 +27,7 @@ ARGUMENTS = {
 FIXED = {
     "use_sim_time": "true",
     "image_transport": "raw",
+    "frame_timeout": "3600",  # A pause in wall time would add an empty result that no frame gave.
     **{name: name for name in ("image", "camera_info", "depth", "detector")},
 }
 
@@ -41,6 +44,7 @@ def player(context: LaunchContext) -> list[Node]:
         executable="bag_player",
         namespace=given["namespace"],
         parameters=[{**parameters, "recorded_boxes": not given["initial_roi"]}],
+        additional_env=dds_environment(get_package_share_path("deeptrack_ros") / "config"),
         output="screen",
         on_exit=Shutdown(),
     )

@@ -24,14 +24,18 @@ def header_of(number):
     return header
 
 
+def record_of(topic, number, message):
+    """Recorded at the time of that frame, which may be a fraction."""
+    name = f"{type(message).__module__.split('.')[0]}/msg/{type(message).__name__}"
+    return Record(topic, name, START + int(number * 1e9 / 30), serialize_message(message))
+
+
 def make_bag(folder, storage="sqlite3", compressed=False, count=30, cameras=("/camera/image",)):
     """An ROI follows frame 4, a damaged image frame 9, and a box on frame 12 follows frame 20."""
     with closing(BagWriter(Path(folder), storage)) as bag:
 
         def write(topic, number, message):
-            package = type(message).__module__.split(".")[0]
-            name, time = f"{package}/msg/{type(message).__name__}", START + int(number * 1e9 / 30)
-            bag.write_record(Record(topic, name, time, serialize_message(message)))
+            bag.write_record(record_of(topic, number, message))
 
         def write_image(number, pixels, keep=None):
             header = header_of(int(number))

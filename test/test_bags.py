@@ -56,7 +56,7 @@ def test_the_node_gives_the_commands_boxes_exactly(rig, compressed):
     make_bag("in", "mcap", compressed)
     assert deeptrack("track in --output b.csv --bag direct") == 3
     player = rig.start("bag_player", bag="in", output="replayed", rate=0)
-    rig.start("tracker_node", use_sim_time=True)
+    rig.start("tracker_node", frame_timeout=3600, use_sim_time=True)
     assert player.wait(PATIENCE) == 1
     assert "skipped 1 damaged message" in rig.log
     assert read_result(Path("replayed")) == read_result(Path("direct"))

@@ -22,9 +22,10 @@ from deeptrack_ros.cli.options import (
 )
 from deeptrack_ros.errors import DeeptrackError, InputError
 from deeptrack_ros.files import writing
+from deeptrack_ros.geometry.settings import GeometrySettings
 from deeptrack_ros.media.bag_files import is_bag
 from deeptrack_ros.media.bag_topics import BagSettings
-from deeptrack_ros.media.feeds import Feed, SourceFeed
+from deeptrack_ros.media.feeds import Feed, Played, SourceFeed
 from deeptrack_ros.media.footage import Span
 from deeptrack_ros.media.output_places import refuse_to_overwrite
 from deeptrack_ros.media.sources import SOURCE_HELP
@@ -76,6 +77,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     text = f"Takes {TRACKER_CHOICE.allowed}; default {TRACKER_CHOICE.default!r}."
     tracker.add_argument("--tracker", default=TRACKER_CHOICE.default, metavar="NAME", help=text)
     add_group(parser, "reading a bag", BagSettings)
+    add_group(parser, "3D from a bag", GeometrySettings)
     add_group(parser, "targets", SessionSettings)
     add_setting_options(parser, tracker)
 
@@ -94,11 +96,14 @@ def run(arguments: argparse.Namespace) -> None:
             return
         video = arguments.video and VideoWriter(arguments.video, feed.rate)
         settings = given_group(arguments, SessionSettings)
+        geometry = given_group(arguments, GeometrySettings)
+        if geometry.target_frame and not feed.has_depth:
+            raise InputError("--target-frame needs a bag with depth and camera_info")
         box = box and clip_to_frame(box, feed.first().size)
         session = Session(create_tracker(arguments.tracker, **given_settings(arguments)), settings)
         if box or not feed.has_boxes:
             session.request(Request(box or _select(feed)))
-        _write_outputs(arguments, feed, session, video)
+        _write_outputs(arguments, feed, session, geometry, video)
     feed.losses.check()
 
 
@@ -141,7 +146,11 @@ def _select(feed: Feed) -> Box:
 
 
 def _write_outputs(
-    arguments: argparse.Namespace, feed: Feed, session: Session, video: VideoWriter | None
+    arguments: argparse.Namespace,
+    feed: Feed,
+    session: Session,
+    geometry: GeometrySettings,
+    video: VideoWriter | None,
 ) -> None:
     from tqdm import tqdm
 
@@ -154,12 +163,12 @@ def _write_outputs(
             outputs.add_bag(arguments.bag, arguments.storage)
         if video:
             outputs.add_video(video)
-        outputs.add_table(arguments.output)
+        outputs.add_table(arguments.output, feed.has_depth, bool(geometry.target_frame))
         rows_show_progress = not arguments.output and sys.stdout.isatty()
-        for played in tqdm(
-            feed.play(session), None, feed.count, disable=rows_show_progress or None
-        ):
-            outputs.write(played)
+        progress = closers.enter_context(tqdm(total=feed.count, disable=rows_show_progress or None))
+        for result in feed.play(session, geometry):
+            outputs.write(result)
+            progress.update(isinstance(result, Played))
             if signals:
                 raise KeyboardInterrupt
 

@@ -1,11 +1,14 @@
 """Chooses which of a bag's topics feed which of the tracker's inputs."""
 
+import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from deeptrack_ros.errors import InputError
-from deeptrack_ros.media.messages import COMPRESSED_IMAGE, IMAGE, INPUTS
+from deeptrack_ros.media.encodings import depths_of
+from deeptrack_ros.media.messages import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, INPUTS, TRANSFORMS
 from deeptrack_ros.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -15,6 +18,8 @@ NOT_A_CAMERA = ("depth", "debug_image")
 # What image_transport adds to a topic's name. Of one camera's topics, the first is read.
 COLOUR_TRANSPORTS = ("", "/compressed", "/zstd")
 DEPTH_TRANSPORTS = ("", "/compressedDepth", "/zstd", "/compressed")
+
+logger = logging.getLogger(__name__)
 
 
 def base_of(topic: str) -> str:
@@ -30,6 +35,10 @@ class BagSettings(Settings):
         "", "The recorded tracker whose boxes to use, such as /left/deeptrack. Empty: its only one."
     )
     detector_topic: str = setting("", "The bag's detector topic. Empty: use none.")
+    camera_info_topic: str = setting("", "The bag's camera_info. Empty: any beside the image.")
+    depth_topic: str = setting(
+        "", "The bag's registered depth images, or none. Empty: those of the image's frame."
+    )
 
 
 def choose_topics(bag: "BagReader", settings: BagSettings, with_boxes: bool) -> dict[str, str]:
@@ -39,6 +48,9 @@ def choose_topics(bag: "BagReader", settings: BagSettings, with_boxes: bool) -> 
         topics |= _recorded_boxes(bag, settings.tracker_name)
     if settings.detector_topic:
         topics[named(bag, settings.detector_topic, INPUTS["detector"].type_name)] = "detector"
+    topics |= _geometry(bag, settings, next(iter(topics)))
+    if {"depth", "detector"} & set(topics.values()):
+        topics |= {name: name for name in ("/tf_static", "/tf") if name in bag.of_type(TRANSFORMS)}
     return topics
 
 
@@ -60,6 +72,37 @@ def _camera(bag: "BagReader", given: str) -> str:
     if not given and len(cameras) != 1:
         raise InputError(f"choose the image topic of {bag.path} from: {', '.join(images)}")
     return named(bag, given or cameras.pop(), IMAGE, COMPRESSED_IMAGE, transports=COLOUR_TRANSPORTS)
+
+
+def _geometry(bag: "BagReader", settings: BagSettings, camera: str) -> dict[str, str]:
+    beside = f"{base_of(camera).rpartition('/')[0]}/camera_info"
+    depth = "" if settings.depth_topic == "none" else settings.depth_topic
+    if not (settings.camera_info_topic or depth or beside in bag.of_type(CAMERA_INFO)):
+        return {}
+    topics = {named(bag, settings.camera_info_topic or beside, CAMERA_INFO): "camera_info"}
+    if depth or (not settings.depth_topic and (depth := _depth_for(bag, camera))):
+        topics[named(bag, depth, IMAGE, COMPRESSED_IMAGE, transports=DEPTH_TRANSPORTS)] = "depth"
+    if camera in topics:
+        raise InputError(f"{camera} cannot be both the image topic and the depth topic")
+    return topics
+
+
+def _depth_for(bag: "BagReader", camera: str) -> str:
+    """The depth in the camera's frame, or else the only one, which TF may yet show to be so."""
+    others = [n for n in bag.of_type(IMAGE, COMPRESSED_IMAGE) if base_of(n) != base_of(camera)]
+    frames = {}
+    for topic in (name for name in others if "depth" in name.lower()):
+        with suppress(InputError, StopIteration):
+            first = next(bag.records([topic])).message()
+            depths_of(first)  # A depth camera's colour image has the word in its name too.
+            frames[base_of(topic)] = first.header.frame_id
+    ours = None
+    with suppress(InputError, StopIteration):
+        ours = next(bag.records([camera])).message().header.frame_id
+    choices = [topic for topic in frames if frames[topic] == ours] or list(frames)
+    if len(choices) > 1:
+        logger.warning("for 3D results, choose the depth topic from: %s", ", ".join(choices))
+    return choices[0] if len(choices) == 1 else ""
 
 
 def _recorded_boxes(bag: "BagReader", given: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deeptrack_ros.errors import InputError
 from deeptrack_ros.targets.handoff import Detection
 from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
@@ -14,6 +15,8 @@ from deeptrack_ros.types import Array, Box
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
 
@@ -54,6 +57,13 @@ def _take_detections(session: Session, message: Any) -> None:
     session.suggest(list(map(_best_guess, message.detections)), next(filter(None, stamps), 0.0))
 
 
+def _take_point(session: Session, message: Any) -> None:
+    point = message.point
+    if point.z:  # rviz's Publish Point sends a place in the world.
+        raise InputError(f"x and y must be a pixel of the image, and z 0, not {point.z:g}")
+    session.request_at(np.array([point.x, point.y]), seconds_of(message.header.stamp))
+
+
 class Input(NamedTuple):
     type_name: str
     take: Callable[[Session, Any], None]
@@ -65,6 +75,7 @@ INPUTS = {
         lambda session, roi: session.request(Request(box_of_roi(roi))),
     ),
     "~/init_detection": Input("vision_msgs/msg/Detection2D", _take_detection),
+    "~/init_point": Input("geometry_msgs/msg/PointStamped", _take_point),
     "~/remove": Input("std_msgs/msg/String", lambda session, id: session.remove(id.data)),
     "detector": Input(DETECTIONS, _take_detections),
 }

@@ -9,7 +9,7 @@ from deeptrack_ros.errors import InputError
 from deeptrack_ros.files import writing
 from deeptrack_ros.media.box_table import BoxTable
 from deeptrack_ros.media.drawing import draw_answer
-from deeptrack_ros.media.feeds import Played
+from deeptrack_ros.media.feeds import Played, Result
 from deeptrack_ros.media.video_writer import VideoWriter
 
 if TYPE_CHECKING:
@@ -24,12 +24,12 @@ class TrackOutputs:
         self._video: VideoWriter | None = None
         self._bag: ResultBag | None = None
 
-    def add_table(self, path: Path | None) -> None:
+    def add_table(self, path: Path | None, has_depth: bool, has_pose: bool) -> None:
         self._table_name = path or "standard output"
         with writing(self._table_name):
             self._file = path.open("w", encoding="utf-8", newline="") if path else sys.stdout
-            self._closers.callback(self._close_table)
-            self._table = BoxTable(self._file)
+            self._table = BoxTable(self._file, has_depth, has_pose)
+        self._closers.callback(self._close_table)
 
     def add_video(self, video: VideoWriter) -> None:
         self._video = self._closers.enter_context(closing(video))
@@ -39,20 +39,21 @@ class TrackOutputs:
 
         self._bag = self._closers.enter_context(closing(ResultBag(folder, storage)))
 
-    def write(self, played: Played) -> None:
+    def write(self, result: Result) -> None:
         with writing(self._table_name):
-            self._table.write(played.number, played.stamp, played.answer.reports)
+            self._table.write(result)
         image = None
-        if self._video or self._bag:
+        if isinstance(result, Played) and (self._video or self._bag):
             with suppress(InputError):  # A damaged frame that no target needed.
-                image = draw_answer(played.answer, self._widest)
-        if self._video and image is not None:
-            self._video.write(image, played.stamp)
+                image = draw_answer(result.answer, self._widest)
+            if self._video and image is not None:
+                self._video.write(image, result.stamp)
         if self._bag:
-            self._bag.write(played, image)
+            self._bag.write(result, image)
 
     def _close_table(self) -> None:
         with writing(self._table_name):
+            self._table.flush()
             if self._file is sys.stdout:
                 self._file.flush()
             else:

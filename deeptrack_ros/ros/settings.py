@@ -46,5 +46,3 @@ class PlayerSettings(BagSettings):
     output: str = setting("", "A new folder, for a bag of the detections. Empty: keep none.")
     rate: float = setting(1.0, "Times real time, at most. 0: as fast as answers come.", (0, 1000))
     recorded_boxes: bool = setting(True, "Play the bag's own init_roi, init_detection and remove.")
-    camera_info_topic: str = setting("", "The bag's camera_info. Empty: any beside the image.")
-    depth_topic: str = setting("", "The bag's aligned depth images. Empty: use none.")
