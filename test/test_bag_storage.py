@@ -164,6 +164,20 @@ def test_any_cut_of_an_mcap_gives_a_start_of_its_records(compression):
     assert (counts, counts[-1]) == (sorted(counts), len(records))
 
 
+def test_no_cut_of_a_sqlite_file_repeats_a_record_or_hides_a_loss():
+    records = [Record("/a", IMAGE, time, bytes([0, time]) * 300) for time in range(30)]
+    file = record("in", records=records)
+    whole = file.read_bytes()
+    for length in range(len(whole) - 20000, len(whole), 997):
+        file.write_bytes(whole[:length])
+        with closing(BagReader(file)) as bag:
+            found = list(bag.records(bag.topics))
+            assert [r.nanoseconds for r in found] == sorted({r.nanoseconds for r in found})
+            if found != records:
+                with pytest.raises(ValueError, match="cut short"):
+                    bag.losses.check()
+
+
 def test_a_damaged_chunk_costs_only_its_own_frames(capsys):
     file = write_mcap(map(image, range(COUNT)), chunk_size=1)
     file.write_bytes(file.read_bytes().replace(image(2).data, image(3).data))

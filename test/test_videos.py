@@ -108,6 +108,14 @@ def test_uneven_frame_times_reach_the_table_and_the_annotated_video():
     assert [f.stamp for f in open_source("out.mp4").frames] == pytest.approx(column(found, "stamp"))
 
 
+def test_frames_that_an_editor_trimmed_off_are_not_counted():
+    encode("a.mp4", ticks=range(-3, 9))
+    for span, numbers in [(Span(), range(9)), (Span(0.6), range(6, 9))]:
+        source = open_source("a.mp4", span)
+        assert [(f.number, shown(f.image)) for f in source.frames] == [(n, n + 3) for n in numbers]
+        source.losses.check()
+
+
 def test_a_phones_video_is_turned_upright():
     encode("a.mp4")
     data = bytearray(Path("a.mp4").read_bytes())

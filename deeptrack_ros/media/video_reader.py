@@ -22,6 +22,8 @@ from deeptrack_ros.types import Array
 Slot = tuple[float, av.VideoFrame | None]
 # Once it has lost a keyframe, a decoder gives frames up to so many places too late.
 REORDER_DEPTH = 4
+# Packets in a row that may give no frame, and no error, in a sound file.
+MOST_SILENT = 3
 
 
 def read_video(path: Path, span: Span) -> Source:
@@ -87,12 +89,13 @@ class _Video:
         waiting: list[float] = []  # A heap: the times of packets whose frames have yet to come.
         ready: list[Any] = []
         corrupt: set[int] = set()
-        damaged = False
+        damaged = started = False
         for seconds, packet, needed in self._packets():
+            is_frame = packet.size and not packet.is_discard  # A trimmed MP4 hides some.
             if not needed:
-                yield seconds, None
+                yield from [(seconds, None)] if is_frame else []
                 continue
-            if packet.size:
+            if is_frame:
                 heapq.heappush(waiting, seconds)
             if packet.is_corrupt and packet.pts is not None:
                 corrupt.add(packet.pts)
@@ -111,8 +114,10 @@ class _Video:
                     seconds = self._seconds(frame.pts)
                 else:
                     seconds = waiting[0] if waiting else seconds + 1 / self.rate
+                # In a sound file, too, a packet can give no frame: it may be half of one.
+                damaged |= started and sum(time < seconds for time in waiting) > MOST_SILENT
+                started = True
                 while waiting and waiting[0] <= seconds:
-                    # In a sound file, too, a packet can give no frame: it may be half of one.
                     passed = heapq.heappop(waiting)
                     if passed < seconds and (damaged or self._span.is_ahead(passed)):
                         yield passed, None

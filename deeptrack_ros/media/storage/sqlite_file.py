@@ -27,6 +27,9 @@ class SqliteFile:
         path = _recovered(path.resolve(), scratch)
         self._uri = f"{path.as_uri()}?immutable=1"  # So that sqlite puts no file beside it.
         with closing(self._connect()) as database:
+            [(page,)] = database.execute("PRAGMA page_size")
+            if path.stat().st_size % page:  # sqlite would fill the page up with zeros.
+                on_damage("is damaged or cut short")
             topics = database.execute("SELECT id, name, type FROM topics")
             self._channels = {id: Channel(name, type_name) for id, name, type_name in topics}
             rows = np.fromiter(self._scan(database), ROW)
@@ -66,6 +69,8 @@ class SqliteFile:
             first = id
             try:
                 for row in database.execute(ROWS, (id, 1 if failures else -1)):
+                    if row[0] < id or row[1] not in self._channels:  # As on a page of zeros.
+                        raise sqlite3.DatabaseError
                     yield row
                     id = row[0] + 1
             except sqlite3.DatabaseError:
@@ -73,7 +78,7 @@ class SqliteFile:
                 id += int(1.1**failures) if failures else 0
                 failures += 1
                 continue
-            if id <= first:
+            if id == first:
                 return
             failures = 0
 
