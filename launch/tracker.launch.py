@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
+import yaml
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
@@ -49,12 +50,21 @@ def warn_of_misspellings(context: LaunchContext) -> None:
             get_logger("deeptrack").warning(f"the tracker has no {name}; did you mean {near[0]}?")
 
 
+def warn_of_a_key_without_namespace(params_file: Path, namespace: str) -> None:
+    keys = yaml.safe_load(params_file.read_bytes()) or {}
+    if namespace.strip("/") and {"deeptrack", "/deeptrack"} & set(keys):
+        get_logger("deeptrack").warning(
+            f"ROS ignores the key deeptrack of {params_file} in namespace {namespace}; write /**"
+        )
+
+
 def nodes(context: LaunchContext) -> list[Node]:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     params_file = Path(given["params_file"]).expanduser()
     if not params_file.is_file():  # launch_ros would only warn, and go on with the defaults.
         raise FileNotFoundError(f"params_file {params_file} does not exist")
     warn_of_misspellings(context)
+    warn_of_a_key_without_namespace(params_file, given["namespace"])
     # As text, which the node converts and checks, so that YAML guesses no type.
     overrides = {
         name: ParameterValue(

@@ -49,6 +49,8 @@ def test_two_cameras_on_one_topic(rig):
 
     rig.explains("keeping to frame_id 'eye', and ignoring 'rear'", show_both)
     assert f"several publishers, {rig.namespace}/rig" in rig.log
+    rig.choose(box(60), header=header_at(1, "rear"))
+    assert "refused a message on ~/init_detection: its frame_id is 'rear'" in rig.log
     for _ in range(15):  # Ours has died, but the target was chosen in its view.
         show_the_other()
     assert {array.header.frame_id for array in rig.arrays} == {"eye"}

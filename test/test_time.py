@@ -100,6 +100,19 @@ def test_any_stamps_on_image_depth_and_detector(fusion, caplog, fault):
             assert "the newest depth image is" in caplog.text or session.clock.now < 2.5
 
 
+def test_a_slow_cameras_depth_waits_for_its_frame(fusion):
+    session, wall = Session(fusion, SessionSettings()), Depths(np.full((24, 32), 2.0), 1.0)
+    locator = Locator(session.clock, GeometrySettings())
+    locator.add_calibration(info())
+    session.request(Request(Box(*box(0))))
+    for stamp in range(10, 30, 4):
+        locator.add_depth(DepthImage(stamp, "eye", lambda: wall))
+        answer = session.process(Picture.of(frame(0)), stamp)
+        locator.add_view(view_of(header_at(stamp), answer, session.clock.now))
+        [(_, [(_, position)])], _ = locator.take()
+        assert position.point[2] == pytest.approx(2)
+
+
 def test_a_box_whose_frame_never_comes_does_not_block_the_queue(fusion):
     session = Session(fusion, SessionSettings())
     session.process(Picture.of(frame(0)), 5.0)

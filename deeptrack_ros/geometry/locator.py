@@ -39,7 +39,7 @@ class Locator:
         self._no_bearing = Complaint("no bearing from camera_info", clock)
         self._unpaired = Complaint("no 3D position", clock, LONGEST_WAIT + GRACE)
         self._unregistered = Complaint("depth is not registered to the image", clock)
-        self._unusable = Complaint("no 3D position", clock)
+        self._unusable = Complaint("no 3D position", clock, GRACE)
         self._no_range = Complaint("no range", clock, GRACE)
         self.needs_moving_transforms = bool(settings.target_frame)
         """Whether /tf is worth reading, beside /tf_static."""
@@ -96,6 +96,7 @@ class Locator:
         for view, depth in self._pairing.take(self.settings.depth_tolerance, self._is_registered):
             try:
                 located.append(self._locate(view, depth))
+                self._unusable.clear()
             except InputError as error:
                 self._unusable.note(error)
         return located, self._placer.take()

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from deeptrack_ros.clock import FrameClock
+from deeptrack_ros.clock import STEADY_RATIO, FrameClock
 from deeptrack_ros.geometry.ranging import Depths
 from deeptrack_ros.geometry.views import View
 
@@ -48,7 +48,8 @@ class Pairing:
         self, tolerance: float, fits: Callable[[View, DepthImage], bool]
     ) -> list[tuple[View, DepthImage]]:
         """Each frame whose depth image has come. Those before it are given up."""
-        oldest = self._clock.now - LONGEST_WAIT - tolerance
+        # One frame of a slow camera moves the clock by more than the whole wait.
+        oldest = self._clock.now - LONGEST_WAIT - tolerance - STEADY_RATIO * self._clock.period
         while self._views and self._views[0].time < oldest:
             self._views.popleft()
         while self._depths and self._depths[0].arrived < oldest:

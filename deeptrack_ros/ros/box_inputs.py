@@ -52,8 +52,7 @@ class BoxInputs:
         detectors = takes.pop("detector")
         with suppress(ImportError):
             detectors[class_of(YOLO_DETECTIONS)] = partial(take_yolo_detections, session)
-        checked = {kind: partial(self._if_of_our_camera, take) for kind, take in detectors.items()}
-        detector = self._open("detector", checked, DETECTOR_QUEUE)
+        detector = self._open("detector", detectors, DETECTOR_QUEUE)
         detector.expect_if_remapped()
         takes["~/init_point"] = {PointStamped: self._point}
         self._inlets = [*(self._open(topic, take) for topic, take in takes.items()), detector]
@@ -70,13 +69,15 @@ class BoxInputs:
     def _open(self, topic: str, takes: Mapping[type, Take], depth: int = QUEUE) -> Inlet:
         def take_all(messages: list[Any]) -> None:
             for message in messages:
-                guarded(f"refused a message on {topic}", takes[type(message)], message)
+                guarded(f"refused a message on {topic}", self._take, takes[type(message)], message)
             self._on_taken(len(messages))
 
         return Inlet(self._wiring, list(takes), topic, depth, take_all)
 
-    def _if_of_our_camera(self, take: Take, message: Any) -> None:
-        self._check_frame(message.header.frame_id)
+    def _take(self, take: Take, message: Any) -> None:
+        # A header with a stamp names an image, which must be our camera's.
+        if hasattr(message, "header") and seconds_of(message.header.stamp):
+            self._check_frame(message.header.frame_id)
         take(message)
 
     def _point(self, message: PointStamped) -> None:
