@@ -69,6 +69,8 @@ class Inlet:
         self.publishers = [offer for offer in offers if offer.topic_type in self._kinds]
         if offers:
             self._last_published = time.monotonic()
+        elif self._subscription is not None:
+            return
         for other in {offer.topic_type for offer in offers} - set(self._kinds):
             logger.warning(
                 "%s is ignored: it is published as %s, and this node takes %s",
