@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, PointStamped
+from geometry_msgs.msg import Point
 
-from deeptrack_ros.errors import InputError
 from deeptrack_ros.media.messages import INPUTS, seconds_of
 from deeptrack_ros.media.yolo_messages import YOLO_DETECTIONS, take_yolo_detections
 from deeptrack_ros.ros.inlet import Inlet
@@ -54,7 +53,6 @@ class BoxInputs:
             detectors[class_of(YOLO_DETECTIONS)] = partial(take_yolo_detections, session)
         detector = self._open("detector", detectors, DETECTOR_QUEUE)
         detector.expect_if_remapped()
-        takes["~/init_point"] = {PointStamped: self._point}
         self._inlets = [*(self._open(topic, take) for topic, take in takes.items()), detector]
 
     def take_clicks(self, image_topic: str, zoom: Callable[[], float]) -> None:
@@ -79,12 +77,6 @@ class BoxInputs:
         if hasattr(message, "header") and seconds_of(message.header.stamp):
             self._check_frame(message.header.frame_id)
         take(message)
-
-    def _point(self, message: PointStamped) -> None:
-        point = message.point
-        if point.z:  # rviz's Publish Point sends a place in the world.
-            raise InputError(f"x and y must be a pixel of the image, and z 0, not {point.z:g}")
-        self._session.request_at(np.array([point.x, point.y]), seconds_of(message.header.stamp))
 
     def _click(self, zoom: Callable[[], float], point: Point) -> None:
         here, first, self._corner = np.array([point.x, point.y]) / zoom(), self._corner, None
