@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from bag_making import make_bag
-from commands import EXECUTABLE, ROI, deeptrack, rows, snapshot, track, with_little_room
-from helpers import write_images
+from commands import EXECUTABLE, ROI, deeptrack, snapshot, track, with_little_room
+from helpers import frame, write_images
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from deeptrack_ros import DeeptrackError
@@ -81,11 +81,13 @@ def test_standard_output_on_a_full_disk(fusion):
     assert done.stderr.endswith(b"cannot write standard output: No space left on device\n")
 
 
-def test_a_read_only_home_does_not_stop_the_command(fusion):
+def test_a_read_only_home_does_not_stop_the_node(rig):
     """Nobody can make a folder in /proc, not even root."""
     env = os.environ | {"HF_HUB_CACHE": HF_HUB_CACHE, "HOME": "/proc/none", "XDG_CACHE_HOME": ""}
-    done = subprocess.run([EXECUTABLE, *CLIP.split(), "--output", "b.csv"], env=env)
-    assert (done.returncode, len(rows("b.csv"))) == (0, 6)
+    node = rig.start_tracker(env=env | {"ROS_HOME": "", "ROS_LOG_DIR": ""}, initial_roi=ROI)
+    rig.open_camera()
+    assert [found.id for found in rig.show(frame(0))] == ["1"]
+    rig.assert_stops_cleanly(node)
 
 
 def test_a_read_only_cache_is_searched_and_then_stood_in_for(tmp_path):

@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Transform, TransformStamped
+from geometry_msgs.msg import Point, PoseStamped, Quaternion, Transform, TransformStamped
 from nav_msgs.msg import Odometry
 from std_msgs.msg import ColorRGBA, Header
 from tf2_msgs.msg import TFMessage
-from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray
+from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
 from deeptrack_ros.geometry.ranging import Position
 from deeptrack_ros.geometry.rigid import IDENTITY, Rigid, quaternion_of
 from deeptrack_ros.geometry.views import Located, Placed
+from deeptrack_ros.media.spatial_messages import (
+    detections_3d_message,
+    odometry_message,
+    pose_message,
+)
 from deeptrack_ros.ros.messages import compose
 from deeptrack_ros.ros.wiring import Wiring
 from deeptrack_ros.targets.target import Report
@@ -30,8 +35,6 @@ ELLIPSOID_95 = 2 * 2.796
 LABEL_HEIGHT, TRAIL_WIDTH = 0.1, 0.01
 # rviz reads a text marker's scale.x as the width of a space. Left at 0, a space is a metre wide.
 LABEL_SCALE = (0.4 * LABEL_HEIGHT, LABEL_HEIGHT, LABEL_HEIGHT)
-# The variance that says of an orientation, or its rate, that it is not measured.
-UNKNOWN = 1e6
 
 
 def frame_name(node_name: str, id: str) -> str:
@@ -51,17 +54,17 @@ class Outputs3D:
         self._trails: dict[str, deque[Point]] = {}
 
     def publish(self, located: Sequence[Located], placed: Sequence[Placed]) -> None:
-        for view, positions in located:
-            self._publish_positions(view.header, positions)
+        for frame in located:
+            self._publish_positions(frame)
         for each in placed:
             self._publish_pose(each)
 
-    def _publish_positions(self, header: Header, found: Sequence[tuple[Report, Position]]) -> None:
+    def _publish_positions(self, located: Located) -> None:
+        header, found = located.view.header, located.positions
         self._trails = {r.id: self._trails.get(r.id, deque(maxlen=TRAIL)) for r, _ in found}
         if not found:
             return
-        detections = [_detection(header, *pair) for pair in found]
-        self._detections.publish(Detection3DArray(header=header, detections=detections))
+        self._detections.publish(detections_3d_message(compose, located))
         if header.frame_id:  # tf2 refuses a transform with no parent, loudly.
             transforms = [
                 _transform(header, frame_name(self._name, r.id), Rigid(IDENTITY.rotation, p.point))
@@ -73,19 +76,11 @@ class Outputs3D:
             self._markers.publish(MarkerArray(markers=markers))
 
     def _publish_pose(self, placed: Placed) -> None:
-        header = Header(stamp=placed.view.header.stamp, frame_id=placed.frame_id)
-        transform = _transform(header, f"{self._name.lstrip('/')}/target", placed.pose)
-        position = compose.xyz("Point", placed.pose.translation)
-        pose = Pose(position=position, orientation=transform.transform.rotation)
-        self._pose.publish(PoseStamped(header=header, pose=pose))
+        pose = pose_message(compose, placed)
+        transform = _transform(pose.header, f"{self._name.lstrip('/')}/target", placed.pose)
+        self._pose.publish(pose)
         self._transforms.publish(TFMessage(transforms=[transform]))
-        # A twist is given in child_frame_id, so that is the fixed frame too.
-        odometry = Odometry(header=header, child_frame_id=placed.frame_id)
-        odometry.pose.pose = pose
-        odometry.pose.covariance = _with_unknown_angles(placed.covariance[:3, :3])
-        odometry.twist.twist.linear = compose.xyz("Vector3", placed.velocity)
-        odometry.twist.covariance = _with_unknown_angles(placed.covariance[3:, 3:])
-        self._odometry.publish(odometry)
+        self._odometry.publish(odometry_message(compose, placed))
 
     def _draw(self, header: Header, report: Report, position: Position) -> list[Marker]:
         point, size, covariance = position
@@ -120,16 +115,6 @@ class Outputs3D:
         ]
 
 
-def _detection(header: Header, report: Report, position: Position) -> Detection3D:
-    point, size, covariance = position
-    return Detection3D(
-        header=header,
-        results=[compose.result(report, point, covariance)],
-        bbox=BoundingBox3D(center=compose.pose(point), size=compose.xyz("Vector3", size)),
-        id=report.id,
-    )
-
-
 def _transform(header: Header, child: str, pose: Rigid) -> TransformStamped:
     translation, rotation = compose.xyz("Vector3", pose.translation), _quaternion(pose.rotation)
     transform = Transform(translation=translation, rotation=rotation)
@@ -139,9 +124,3 @@ def _transform(header: Header, child: str, pose: Rigid) -> TransformStamped:
 def _quaternion(rotation: Array) -> Quaternion:
     x, y, z, w = quaternion_of(rotation).tolist()
     return Quaternion(x=x, y=y, z=z, w=w)
-
-
-def _with_unknown_angles(linear: Array) -> Array:
-    full = UNKNOWN * np.eye(6)
-    full[:3, :3] = linear
-    return full.ravel()

@@ -2,9 +2,11 @@
 
 import logging
 import math
+import os
 import signal
 import time
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 
 import rclpy
@@ -13,6 +15,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from deeptrack_ros.errors import DeeptrackError
+from deeptrack_ros.files import writable
 from deeptrack_ros.ros.log import log_through
 
 # The longest that a signal waits to be noticed.
@@ -48,11 +51,22 @@ class Process:
             raise KeyboardInterrupt
 
 
+def _find_log_folder() -> None:
+    """rcl does not start without one that it can write to."""
+    usual = os.path.join(os.environ.get("ROS_HOME") or "~/.ros", "log")
+    folder = Path(os.path.expanduser(os.environ.get("ROS_LOG_DIR") or usual))
+    os.environ["ROS_LOG_DIR"] = str(writable(folder))
+
+
 def run(name: str, body: Callable[[Process], None], ros_args: list[str] | None = None) -> int:
     """Run `body` with ROS started, and return the exit code."""
     log_through(name)
     try:
+        _find_log_folder()
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
+    except DeeptrackError as error:
+        logger.error("%s", error)
+        return 1
     except RuntimeError as error:
         logger.error(
             "ROS could not start: %s\nCheck the arguments and the parameter file's YAML. A list "

@@ -14,13 +14,13 @@ from deeptrack_ros.geometry.locator import Locator
 from deeptrack_ros.geometry.pairing import MOST_DEPTHS
 from deeptrack_ros.geometry.settings import GeometrySettings
 from deeptrack_ros.media.locator_inputs import depth_image_of, take_transforms, view_of
+from deeptrack_ros.media.spatial_messages import BEARING_TOPICS, bearing_message
 from deeptrack_ros.ros.inlet import Inlet
 from deeptrack_ros.ros.messages import compose
 from deeptrack_ros.ros.outputs_3d import Outputs3D
 from deeptrack_ros.ros.wiring import Wiring, guarded
 from deeptrack_ros.targets.session import Answer
 from deeptrack_ros.targets.streams import FreezeCheck
-from deeptrack_ros.types import State
 
 INFO_QUEUE, TF_QUEUE = 2, 100
 
@@ -36,9 +36,8 @@ class Spatial:
         self._wiring, self._clock, self._on_taken = wiring, clock, on_taken
         self.locator = Locator(clock, settings)
         self._bearings = {
-            State.TRACKING: wiring.publisher(Vector3Stamped, "~/bearing"),
-            # Not once it is lost: a gimbal would go on turning after a guess.
-            State.OCCLUDED: wiring.publisher(Vector3Stamped, "~/predicted_bearing"),
+            state: wiring.publisher(Vector3Stamped, f"~/{name}")
+            for state, name in BEARING_TOPICS.items()
         }
         self._outputs = Outputs3D(wiring)
         depth = Inlet(wiring, [Image, CompressedImage], "depth", MOST_DEPTHS, self._on_depths)
@@ -63,7 +62,7 @@ class Spatial:
         self.locator.add_view(view)
         output = view.followed and self._bearings.get(view.followed.estimate.state)
         if output and (ray := self.locator.bearing(view)) is not None:
-            output.publish(Vector3Stamped(header=header, vector=compose.xyz("Vector3", ray)))
+            output.publish(bearing_message(compose, header, ray))
         self._publish_ready()
 
     def _read_tf_if_needed(self) -> None:
