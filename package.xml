@@ -7,7 +7,7 @@
   <maintainer email="maintainers@deeptrack-ros.example">The deeptrack_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- torch, timm and ONNX Runtime come from scripts/setup, which keeps a Jetson's own builds. -->
+  <!-- ONNX Runtime and the other Python libraries come from scripts/setup. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>cv_bridge</exec_depend>

@@ -5,6 +5,11 @@ from setuptools import find_packages, setup
 
 NAME = "deeptrack_ros"
 
+
+def listed(name: str) -> list[str]:
+    return Path(__file__).resolve().with_name(name).read_text().split()
+
+
 setup(
     name=NAME,
     version="0.1.0",
@@ -12,15 +17,15 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "parts/*.safetensors", "media/vision_msgs/*.msg"]},
+    package_data={NAME: ["py.typed", "trackers/fusion/weights/*", "media/vision_msgs/*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
         (f"share/{NAME}/config", glob("config/*")),
     ],
-    install_requires=Path(__file__).resolve().with_name("requirements.txt").read_text().split(),
-    extras_require={"test": ["pytest"]},
+    install_requires=listed("requirements.txt"),
+    extras_require={"papers": listed("requirements-papers.txt"), "test": ["pytest"]},
     entry_points={
         "console_scripts": [
             f"bag_player = {NAME}.ros.bag_player:main",

@@ -22,11 +22,11 @@
     detector_score: 0.5  # The lowest score to take from the detector. (0 to 1)
     detector_starts: once  # When the detector chooses a target: at the start and after ~/reset, never, or whenever there is none. (once, never, always)
 
-    device: auto  # Where the backbone runs. auto takes a GPU if its warm-up pass agrees with the CPU. (auto, cpu, cuda)
-    gpu_runtime: torch  # What runs the networks on a GPU. (torch, cuda_graphs, onnx_cuda, tensorrt)
+    device: auto  # Where the networks run. auto takes a GPU that agrees with the CPU (fusion: and beats it). (auto, cpu, cuda)
+    gpu_runtime: torch  # What runs the networks on a GPU. fusion takes the first two as onnx_cuda. (torch, cuda_graphs, onnx_cuda, tensorrt)
     threads: 1  # CPU threads for ONNX Runtime, torch and OpenCV. (1 to 64)
     seed: 0  # The same seed gives the same track. (0 to 2147483647)
-    weights_dir: ""  # Folder to read weights from. Empty: download once and cache.
+    weights_dir: ""  # Folder of pretrained backbones, which fusion does not need. Empty: download and cache.
     lost_after: 1.0  # Seconds out of sight until occluded becomes lost. (0 to 3600)
     give_up_after: 30.0  # Seconds out of sight until the target is dropped. 0: never. (0 to 86400)
 
@@ -36,8 +36,7 @@
     # preset: balanced  # Trades time against accuracy. (fast, balanced, accurate)
     # particles: 200  # Number of particles. (1 to 10000)
     # resample_below: 0.5  # Resample at this effective sample size, as a share of all. (0 to 1)
-    # box_weights: ""  # A retrained box network's file. Empty: the one shipped.
-    # without: none  # Switch one part off, to measure what it adds. (none, glances, particles, colour, texture, size_filter, box_correction, audit, camera_motion, search, rivals)
+    # fusion_weights: ""  # A folder of retrained networks. Empty: those shipped.
 
     # -- hcft --
     # backbone: vgg16  # The pretrained CNN. (mobilenetv3, resnet18, vgg16, vgg19, alexnet)

@@ -10,8 +10,6 @@ from deeptrack_ros.types import Array, Box
 
 SMALLEST_SIDE = 2.0
 SMALLEST_ESTIMATE = 4.0
-# Under this IoU, two boxes hardly touch.
-CLEAR = 0.05
 
 
 def split_fields(text: str) -> list[str]:
@@ -54,12 +52,6 @@ def keep_in_frame(box: Box, frame_size: Array) -> Box:
     return Box.around(np.minimum(np.maximum(box.centre, 0), frame_size), size)
 
 
-def blend(start: Box, end: Box, centre_share: float, size_share: float) -> Box:
-    """A box part of the way from `start` to `end`."""
-    centre = start.centre + centre_share * (end.centre - start.centre)
-    return Box.around(centre, start.size * (end.size / start.size) ** size_share)
-
-
 def shared_area(first: Array, second: Array) -> Array:
     """Of (..., 4) arrays of boxes."""
     low = np.maximum(first[..., :2], second[..., :2])
@@ -74,6 +66,7 @@ def overlap(first: Array, second: Array) -> Array:
     return np.nan_to_num(shared / np.maximum(union, 1e-9)).clip(0, 1)
 
 
-def clear_of(first: Box, second: Box) -> bool:
-    """Whether two boxes hardly touch, and so hold different things."""
-    return bool(overlap(np.array(first), np.array(second)) < CLEAR)
+def containment(first: Array, second: Array) -> Array:
+    """The share of the smaller box that lies in the other, for (..., 4) arrays of boxes."""
+    smaller = np.minimum(first[..., 2] * first[..., 3], second[..., 2] * second[..., 3])
+    return shared_area(first, second) / smaller

@@ -14,6 +14,10 @@ from deeptrack_ros.errors import SettingError
 Value = TypeVar("Value", bool, int, float, str)
 Group = TypeVar("Group", bound="Settings")
 
+RETIRED = {
+    "without": "remove it; it only served to measure fusion's parts",
+    "box_weights": "remove it; fusion has new networks, and fusion_weights takes retrained ones",
+}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -101,6 +105,8 @@ def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:
     """Raise SettingError for the first name that is not known, and offer the nearest that is."""
     known = sorted(known)
     for name in names:
+        if name in RETIRED:
+            raise SettingError(f"the setting {name!r} is gone: {RETIRED[name]}")
         if name not in known:
             raise SettingError(f"unknown setting {name!r}; {did_you_mean(name, known)}")
 

@@ -41,6 +41,12 @@ class Box(NamedTuple):
         return Box.around(self.centre * factors, self.size * factors)
 
 
+class Detection(NamedTuple):
+    box: Box
+    class_id: str
+    score: float
+
+
 class State(str, Enum):
     """Whether the target is in sight. Each member equals its name in lower case."""
 
@@ -80,7 +86,11 @@ class Internals:
     """Positions, Nx2."""
     response: Array | None = None
     region: Box | None = None
-    """The part of the frame that `response` covers."""
+    """The part of the frame that `response` and `mask` cover."""
+    mask: Array | None = None
+    """The probability that each part of the region shows the target."""
+    distractors: tuple[Box, ...] = ()
+    """The objects in sight that are known not to be the target."""
 
 
 class Picture(NamedTuple):

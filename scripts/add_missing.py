@@ -32,12 +32,12 @@ def pip_install(*arguments: str) -> None:
 
 
 def main() -> None:
-    lines = Path(sys.argv[1]).read_text().split()
+    lines = [line for file in sys.argv[1:] for line in Path(file).read_text().split()]
     wanted = {re.split(r"[<>=]", line)[0]: line for line in lines}
     present = [name for name, module in KEPT.items() if find_spec(module)]
     for name in present:
         print(f"deeptrack: keeping {KEPT[name]} {import_module(KEPT[name]).__version__}")
-        del wanted[name]
+        wanted.pop(name, None)
     if runtime := wanted.pop("onnxruntime", None):
         pip_install("--no-deps", runtime)
     # Later releases of setuptools cannot do colcon's --symlink-install.

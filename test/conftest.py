@@ -42,8 +42,7 @@ def sequences(footage):
 
 
 @pytest.fixture
-def rig(tmp_path, fusion):
-    """`fusion` is asked for so that the model is exported before a node has to start."""
+def rig(tmp_path):
     from rig import Rig
 
     with Rig(tmp_path) as rig:

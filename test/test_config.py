@@ -66,11 +66,10 @@ def test_rviz_shows_the_debug_image_the_markers_and_tf():
     }
 
 
-def test_tracking_imports_neither_ros_nor_the_exporter(fusion):
+def test_the_default_tracker_imports_neither_ros_nor_torch():
     program = (
-        "import sys, deeptrack_ros.cli.main; assert 'torch' not in sys.modules;"
-        "deeptrack_ros.create_tracker(device='cpu');"
-        "print(*{'rclpy', 'timm', 'torchvision', 'onnx'} & set(sys.modules))"
+        "import sys, deeptrack_ros.cli.main; deeptrack_ros.create_tracker();"
+        "print(*{'rclpy', 'torch', 'onnx', 'huggingface_hub'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
 

@@ -22,7 +22,6 @@ from deeptrack_ros.features.graph import backbone_graph, noise_images
 from deeptrack_ros.features.network import TappedNetwork, architecture
 from deeptrack_ros.features.runtimes import OnnxRuntime, exported
 from deeptrack_ros.features.weights import find_weights
-from deeptrack_ros.parts.box_refiner import WEIGHTS, refiner_graph
 
 CPU = torch.device("cpu")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -57,10 +56,9 @@ def test_vgg_is_tapped_at_the_last_relu_of_each_stage(name):
 
 
 def test_the_warm_up_check_passes_torch_and_fails_a_wrong_result():
-    backbone, in_torch = backbone_graph("mobilenetv3"), partial(TorchRuntime, device=CPU)
-    for graph in (backbone, refiner_graph(backbone, WEIGHTS)):
-        onnx = OnnxRuntime(graph, threads=1)
-        assert checked_runtime(graph, in_torch, onnx).device == CPU
+    graph, in_torch = backbone_graph("mobilenetv3"), partial(TorchRuntime, device=CPU)
+    onnx = OnnxRuntime(graph, threads=1)
+    assert checked_runtime(graph, in_torch, onnx).device == CPU
     with pytest.raises(ModelError, match="differs from the CPU's by 9"):
         checked_runtime(graph, in_torch, lambda *inputs: [1.1 * output for output in onnx(*inputs)])
 
@@ -114,21 +112,22 @@ def test_damaged_cached_weights_are_downloaded_again(tmp_path):
     shutil.copytree(repository, tmp_path / repository.name, symlinks=True)
     copy = tmp_path / weights.relative_to(repository.parent)
     copy.write_bytes(weights.read_bytes()[:-4] + b"oops")
-    command = [sys.executable, "-c", "import deeptrack_ros as d; d.create_tracker()"]
+    command = [sys.executable, "-c", "import deeptrack_ros as d; d.create_tracker('two_stream')"]
     subprocess.run(command, env={**os.environ, "HF_HUB_CACHE": str(tmp_path)}, check=True)
     assert copy.read_bytes() == weights.read_bytes()
 
 
-def test_offline_start(tmp_path, fusion):
+def test_offline_start(tmp_path):
     def start(weights_dir="", **env):
-        program = f"import deeptrack_ros as d; d.create_tracker(weights_dir={weights_dir!r})"
+        program = "import deeptrack_ros as d;"
+        program += f"d.create_tracker('two_stream', weights_dir={weights_dir!r})"
         env = {**os.environ, "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", **env}
         return subprocess.run(
             [sys.executable, "-c", program], env=env, capture_output=True, text=True
         )
 
     folder = str(tmp_path / "carried")
-    assert main(["fetch-weights", "--weights-dir", folder]) == 0
+    assert main(["fetch-weights", "--tracker", "two_stream", "--weights-dir", folder]) == 0
     with socket.socket() as hub:
         hub.bind(("127.0.0.1", 0))  # Bound and not listening: it refuses every connection.
         assert start().returncode == 0
@@ -142,3 +141,14 @@ def test_crop_is_aligned_with_pixels_and_repeats_the_border():
     assert (crop(image, Box(-50, 0, 10, 10), 10, 10) == image[:10, :1]).all()
     shrunk = image[:80, :80].reshape(40, 2, 40, 2, 3).mean((1, 3))
     assert np.abs(crop(image, Box(0, 0, 80, 80), 40, 40) - shrunk).max() <= 1
+
+
+def test_without_torch_the_default_runs_and_a_papers_tracker_names_the_cure():
+    program = (
+        "import sys; sys.modules['torch'] = None; import deeptrack_ros as d;"
+        "d.create_tracker(); print('ran'); d.create_tracker('hcft')"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "ran\n"
+    assert "hcft needs torch, which is not installed" in done.stderr
+    assert "`scripts/setup --papers`" in done.stderr

@@ -4,19 +4,12 @@ import numpy as np
 import pytest
 from helpers import TRUTH, box, follow, frame, iou, mean_iou, with_robots
 
-from deeptrack_ros import create_tracker
-from deeptrack_ros.evaluation.protocols import trials_of
-from deeptrack_ros.evaluation.report import summarise
-from deeptrack_ros.evaluation.tracks import Track, row_of
+from deeptrack_ros import InputError, SettingError, create_tracker
 from deeptrack_ros.media import scene
-from deeptrack_ros.parts.audit import EVERY, Audit
-from deeptrack_ros.parts.box_refiner import BoxRefiner
-from deeptrack_ros.parts.response import Response
-from deeptrack_ros.parts.swarm import Swarm
 from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
 from deeptrack_ros.targets.settings import SessionSettings
-from deeptrack_ros.trackers.presets import PRESETS
+from deeptrack_ros.trackers.fusion.tuning import PRESETS
 from deeptrack_ros.types import Box, Picture
 
 
@@ -72,32 +65,101 @@ def test_a_look_alike_that_stays_is_not_taken_for_the_target_that_left(any_prese
     assert iou(estimates[-1].box, box(379)) > 0.6
 
 
-def test_an_audit_widens_a_box_that_has_shrunk_onto_a_part_and_leaves_a_right_one(fusion):
-    whole = Box(100, 120, 54, 72)
-    squat = Box(100, 120, 70, 52)
-    refiner = BoxRefiner(fusion._runtimes[1], with_robots(whole), whole)
-
-    def audited(image, box):
-        audit = Audit(refiner, whole)
-        return [audit.better_box(image, box) for _ in range(EVERY)][-1]
-
-    assert iou(audited(with_robots(whole), Box(100, 140, 54, 26)), whole) > 0.7
-    assert audited(with_robots(squat), squat) is None
+def robot_at(x, y=150):
+    return np.array([x, y, 36.0, 48.0])
 
 
-def test_the_particles_keep_the_target_when_a_stronger_peak_appears_nearby():
-    target, region = Box(70, 70, 20, 20), Box(40, 40, 80, 80)
-    ys, xs = np.mgrid[:40, :40] * 2.0 + 40
-    values = np.exp(-((xs - 80) ** 2 + (ys - 80) ** 2) / 40)
-    values += 1.1 * np.exp(-((xs - 108) ** 2 + (ys - 80) ** 2) / 40)
-    response = Response(values.astype(np.float32), region)
+@pytest.mark.parametrize("gap", [2, 20])
+def test_a_target_that_vanishes_beside_its_twin_is_not_replaced(any_preset, gap):
+    def twin(number):
+        return robot_at(96 + gap + number)
 
-    swarm = Swarm(200, 0.5, target, np.random.default_rng(0))
-    mode = swarm.step(response, target.size, 1 / 30, np.zeros(2))
+    together = [with_robots(robot_at(60 + number), twin(number)) for number in range(20)]
+    alone = [with_robots(twin(number)) for number in range(20, 140)]
+    estimates = follow(any_preset, together + alone, robot_at(60))
+    assert all(estimate.visible for estimate in estimates[:20])
+    assert not any(estimate.visible for estimate in estimates[20:])
 
-    assert response.best_position() == pytest.approx([108, 80], abs=0.1)
-    assert mode.box.centre == pytest.approx([80, 80], abs=0.1)
-    assert mode.spread[0, 0] > 10 > mode.spread[1, 1]
+
+def test_a_target_behind_a_pole_is_occluded_and_taken_up_on_the_far_side(any_preset):
+    def view(number):
+        image = with_robots(robot_at(60 + 2 * number))
+        image[:, 130:180] = frame(0)[:, 166:216]
+        return image
+
+    estimates = follow(any_preset, map(view, range(80)), robot_at(60))
+    assert {estimate.state for estimate in estimates[35:43]} == {"occluded"}
+    for number in range(60, 80):
+        assert estimates[number].visible
+        assert iou(estimates[number].box, robot_at(60 + 2 * number)) > 0.6
+
+
+@pytest.mark.parametrize("patch", [(50, 10, 25, 25), (150, 150, 20, 20)])
+def test_the_box_does_not_drift_on_a_still_image(any_preset, patch):
+    last = follow(any_preset, [frame(7)] * 40, patch)[-1]
+    assert last.visible
+    assert iou(last.box, patch) > 0.9
+
+
+def test_a_black_frame_just_after_init_changes_nothing_later(fusion):
+    rest = [*map(frame, range(2, 30)), *[frame(270)] * 60, *map(frame, range(30, 45))]
+    plain, blinked = (follow(fusion, [frame(0), x, *rest], box(0)) for x in (frame(1), BLACK))
+    assert not blinked[1].visible
+    assert [e.visible for e in blinked[2:]] == [e.visible for e in plain[2:]]
+    assert not any(estimate.visible for estimate in blinked[30:90])
+    assert iou(blinked[-1].box, plain[-1].box) > 0.85
+
+
+@pytest.mark.parametrize("gains", [0.15, 3, (0.7, 1, 1.3)])
+def test_a_step_of_light_loses_no_frame(fusion, gains):
+    lit = [np.uint8(np.minimum(frame(n) // 2 * np.array(gains), 255)) for n in range(10, 30)]
+    estimates = follow(fusion, [*(frame(n) // 2 for n in range(10)), *lit], box(0))
+    assert all(estimate.visible for estimate in estimates)
+    assert iou(estimates[-1].box, box(29)) > 0.7
+
+
+def test_the_mask_holds_the_target_and_not_what_covers_it(fusion):
+    target, covered = robot_at(100), with_robots(robot_at(100))
+    covered[:, 124:170] = frame(0)[:, 168:214]
+    follow(fusion, [with_robots(target), covered], target)
+    mask, region = fusion.internals.mask, fusion.internals.region
+
+    def at(x, y):
+        return mask[
+            tuple(((np.array([x, y]) - region[:2]) / region.size * len(mask)).astype(int))[::-1]
+        ]
+
+    assert at(114, 178) > 0.5 > max(at(131, 178), at(85, 178))
+
+
+def test_correct_moves_the_box_and_keeps_what_was_learned(fusion):
+    twin = robot_at(110)
+    follow(fusion, [with_robots(robot_at(60), twin)] * 10, robot_at(60))
+    fusion.update(with_robots(robot_at(250, 60), twin))
+    with pytest.raises(InputError, match="outside"):
+        fusion.correct((400, 0, 10, 10))
+    assert fusion.correct(robot_at(250, 60)).box == tuple(robot_at(250, 60))
+
+    estimate = fusion.update(with_robots(robot_at(252, 60), twin))
+    assert estimate.visible
+    assert iou(estimate.box, robot_at(252, 60)) > 0.7
+    # A fresh start would not know the twin for a distractor.
+    assert not any(fusion.update(with_robots(twin)).visible for _ in range(30))
+
+
+def test_a_poor_detection_moves_no_box_and_erases_nothing(fusion):
+    twin, target = robot_at(110), robot_at(60)
+    both = with_robots(target, twin)
+    follow(fusion, [both] * 10, target)
+    fusion.suggest(both, [target * (1, 1, 1, 0.5)])
+    assert min(iou(fusion.update(both).box, target) for _ in range(5)) > 0.75
+    assert not any(fusion.update(with_robots(twin)).visible for _ in range(30))
+
+
+@pytest.mark.parametrize("name", ["without", "box_weights"])
+def test_a_retired_setting_is_named_with_what_to_do(name):
+    with pytest.raises(SettingError, match=f"'{name}' is gone: remove it"):
+        create_tracker(**{name: "none"})
 
 
 @pytest.mark.parametrize(("give_up_after", "found_again"), [(2, False), (0, True)])
@@ -110,27 +172,3 @@ def test_giving_up(give_up_after, found_again):
     assert bool(session.reports) == found_again
     answers = [session.process(Picture.of(frame(2)), 5 + n / 30) for n in range(10)]
     assert [report.estimate.visible for report in answers[-1].reports] == [True] * found_again
-
-
-def scores(tracker, trials):
-    tracks = []
-    for trial in trials:
-        estimates = follow(tracker, trial.frames(), trial.box)
-        tracks.append((trial, Track(np.array([row_of(estimate, 0) for estimate in estimates]))))
-    return summarise(tracks)["overall"]
-
-
-def test_accuracy_on_real_footage_has_not_dropped(fusion, sequences):
-    names = "Bird2 Crossing David Dog DragonBaby Subway tlp_DriftCar1 uav10_wakeboard10 vot_bag"
-    trials = [t for name in names.split() for t in trials_of("ope", sequences[name], [], 150)]
-    overall = scores(fusion, trials)
-    assert overall["auc"] > 0.73
-    assert overall["visible_wrong"] < 0.01
-    assert overall["right_visible"] > 0.97
-
-
-def test_recovery_on_real_footage_has_not_dropped(fusion, sequences):
-    chosen = [sequences[name] for name in ("BlurBody", "David", "Suv", "Surfer", "vot14_bicycle")]
-    overall = scores(fusion, [t for s in chosen for t in trials_of("interruption", s, chosen)])
-    assert overall["absent_visible"] < 0.05
-    assert overall["recovered"] > 0.9

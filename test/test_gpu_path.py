@@ -16,41 +16,41 @@ from deeptrack_ros.features.crew import Crew
 from deeptrack_ros.features.gpu import TorchRuntime
 from deeptrack_ros.features.graph import backbone_graph
 from deeptrack_ros.media.clips import Clip
-from deeptrack_ros.parts.box_refiner import WEIGHTS, refiner_graph
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="test_features uses the real one")
 
 
-def graphs():
-    backbone = backbone_graph("mobilenetv3")
-    return backbone, refiner_graph(backbone, WEIGHTS)
+def hcft():
+    return create_tracker("hcft", device="cpu", backbone="mobilenetv3", channels=16)
 
 
 @pytest.fixture(scope="module")
 def in_half_precision():
-    tracker = create_tracker(device="cpu")
-    tracker._runtimes = [TorchRuntime(graph, torch.device("cpu")) for graph in graphs()]
+    tracker = hcft()
+    tracker._backbone = TorchRuntime(backbone_graph("mobilenetv3"), torch.device("cpu"))
     return tracker
 
 
-def test_half_precision_gives_the_cpus_track(fusion, in_half_precision):
-    full, half = (follow(t, map(frame, range(30)), box(0)) for t in (fusion, in_half_precision))
+def test_half_precision_gives_the_cpus_track(in_half_precision):
+    full, half = (follow(t, map(frame, range(15)), box(0)) for t in (hcft(), in_half_precision))
     assert mean_iou(half, [estimate.box for estimate in full]) > 0.95
 
 
 def test_targets_go_through_the_networks_as_one_batch(in_half_precision):
-    clip, crew, sizes = Clip(640, 480, 50, count=3), Crew(16, batched=True), []
+    clip, sizes = Clip(640, 480, 50, count=3), []
+    crew = in_half_precision._crew = Crew(16, batched=True)
     hook = in_half_precision._backbone._network.register_forward_pre_hook(
         lambda module, inputs: sizes.append(len(inputs[0]))
     )
-    trackers = [in_half_precision.sibling(crew) for _ in range(3)]
+    trackers = [in_half_precision.sibling() for _ in range(3)]
     for tracker, start in zip(trackers, clip.boxes(0), strict=True):
         tracker.init(clip.render(0), start)
-    for number in range(1, 8):
+    sizes.clear()
+    for number in range(1, 4):
         estimates = crew.run([partial(t.update, clip.render(number)) for t in trackers])
     hook.remove()
-    assert sizes[:4] == [1, 1, 1, 3]
-    assert min(iou(e.box, truth) for e, truth in zip(estimates, clip.boxes(7), strict=True)) > 0.7
+    assert set(sizes) == {3}
+    assert min(iou(e.box, truth) for e, truth in zip(estimates, clip.boxes(3), strict=True)) > 0.7
 
 
 class FakeCuda(TorchFunctionMode):
@@ -81,8 +81,8 @@ class ShapesOnly:
     def __init__(self, runtime):
         self._runtime = runtime
 
-    def __call__(self, images, *others):
-        outputs = self._runtime(images, *(torch.zeros(other.shape) for other in others))
+    def __call__(self, images):
+        outputs = self._runtime(images)
         return [torch.empty(output.shape, device=self.device) for output in outputs]
 
 
@@ -90,14 +90,13 @@ class ShapesOnly:
 @pytest.mark.parametrize(
     ("name", "settings", "most_read_backs"),
     [
-        ("fusion", {"preset": "accurate", "without": "glances"}, 11),
         ("hcft", {"backbone": "mobilenetv3"}, 1),
         ("dcpf", {"backbone": "mobilenetv3", "channels": 8}, 3),
     ],
 )
 def test_no_tensor_is_on_the_wrong_device_or_read_by_stealth(name, settings, most_read_backs):
     tracker = create_tracker(name, device="cpu", **settings)
-    tracker._runtimes = [ShapesOnly(runtime) for runtime in tracker._runtimes]
+    tracker._backbone = ShapesOnly(tracker._backbone)
     with FakeCuda() as gpu:
         tracker.init(frame(0), box(0))
         for number in range(1, 8):

@@ -148,7 +148,8 @@ def test_shipped_yaml_and_declared_parameters(rig):
         ({"threads": 0}, "threads must be a whole number from 1 to 64, not 0"),
         ({"initial_roi": "1,2,3"}, "initial_roi: a box is four numbers"),
         ({"initial_roi": "[1,2.5,3,4]"}, "all whole numbers or all decimals"),
-        ({"weights_dir": "/nonexistent"}, "fetch-weights"),
+        ({"tracker": "hcft", "weights_dir": "/nonexistent"}, "fetch-weights"),
+        ({"without": "colour"}, "the setting 'without' is gone: remove it"),
     ],
 )
 def test_bad_parameters_stop_the_node_with_the_reason(rig, parameter, complaint):

@@ -6,9 +6,9 @@ from helpers import box, follow, frame, mean_iou
 
 from deeptrack_ros import Box, create_tracker
 from deeptrack_ros.boxes import shared_area
-from deeptrack_ros.parts.flow import coloured_flow
-from deeptrack_ros.parts.hcft_filters import coarse_to_fine, window_size
-from deeptrack_ros.parts.stream import Stream, draw_negatives
+from deeptrack_ros.filters.hcft_filters import coarse_to_fine, window_size
+from deeptrack_ros.trackers.two_stream.flow import coloured_flow
+from deeptrack_ros.trackers.two_stream.stream import Stream, draw_negatives
 
 LIGHT = {"backbone": "mobilenetv3", "device": "cpu"}
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from deeptrack_ros.parts.particle_filter import ParticleFilter
-from deeptrack_ros.parts.response import Response
+from deeptrack_ros.filters.particle_filter import ParticleFilter
+from deeptrack_ros.filters.response import Response
 from deeptrack_ros.types import Box
 
 
@@ -34,12 +34,6 @@ def two_modes():
     return particles, np.array([7] * 4 + [3] * 6)
 
 
-def test_the_estimate_is_the_heavier_mode_and_not_the_mean_of_two():
-    particles, modes = two_modes()
-    particles.weigh(np.where(modes == 7, 2.0, 1.0))
-    assert particles.mean(particles.heaviest(modes))[:2].tolist() == [0, 0]
-
-
 def test_resamples_only_when_the_effective_size_falls():
     particles, modes = two_modes()
     particles.weigh(np.where(modes == 7, 2.0, 1.0))
@@ -58,13 +52,10 @@ def test_evidence_against_every_particle_changes_nothing():
     assert particles.effective_size == pytest.approx(10)
 
 
-def test_each_particle_climbs_to_its_own_nearest_peak():
+def test_a_peak_is_placed_between_cells():
     ys, xs = np.mgrid[:40, :40] * 2.0 + 100
     values = np.exp(-((xs - 120.6) ** 2 + (ys - 130) ** 2) / 90)
     values += 0.5 * np.exp(-((xs - 160) ** 2 + (ys - 150.8) ** 2) / 90)
     response = Response(values.astype(np.float32), Box(100, 100, 80, 80))
 
-    peaks = response.climb(np.array([[110, 120], [170, 160], [-500, -500]]))
-
-    expected = np.array([[120.6, 130], [160, 150.8], [120.6, 130]])
-    assert response.peak_positions(peaks) == pytest.approx(expected, abs=0.1)
+    assert response.best_position() == pytest.approx([120.6, 130], abs=0.1)

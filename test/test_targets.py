@@ -96,7 +96,7 @@ def test_two_that_cross_keep_their_ids(node, tints):
     assert iou(found["in front"], places(65)[1]) > 0.6
 
 
-def test_a_detector_starts_corrects_and_recovers_but_never_hands_over_a_twin(node):
+def test_a_detector_starts_and_recovers_but_never_hands_over_a_twin(node):
     twin = robot_at(250, 175)
 
     def step(target, reported=None):
@@ -107,8 +107,10 @@ def test_a_detector_starts_corrects_and_recovers_but_never_hands_over_a_twin(nod
         node.send("detector", Detection2DArray(header=header, detections=boxes))
         return found
 
-    step(robot_at(30), reported=robot_at(30) * (1, 1, 1, 0.45))  # A poor first box.
-    [found] = [step(robot_at(30 + number)) for number in range(1, 12)][-1]
+    for number in range(10):
+        step(robot_at(30 + number))
+    step(robot_at(40), reported=robot_at(40) * (1, 1, 1, 0.45))  # One poor box moves nothing.
+    [found] = step(robot_at(41))
     assert (found.id, found.results[0].hypothesis.class_id) == ("1", "robot")
     assert iou(box_of_detection(found), robot_at(41)) > 0.75
 

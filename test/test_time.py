@@ -19,12 +19,11 @@ from deeptrack_ros.geometry.ranging import Depths
 from deeptrack_ros.geometry.settings import GeometrySettings
 from deeptrack_ros.media.locator_inputs import view_of
 from deeptrack_ros.media.messages import box_of_detection
-from deeptrack_ros.targets.handoff import Detection
 from deeptrack_ros.targets.history import History
 from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
 from deeptrack_ros.targets.settings import SessionSettings
-from deeptrack_ros.types import Picture
+from deeptrack_ros.types import Detection, Picture
 
 BLACK = np.zeros_like(frame(0))
 FAULTS = ("zero", "standing", "coarse", "one forward", "one back", "forward", "back")

@@ -32,6 +32,12 @@ def test_a_new_thread_gives_the_same_track(fusion):
         assert (estimate.box, estimate.score) == (expected[number].box, expected[number].score)
 
 
+def test_correct_puts_a_tracker_back_on_its_target(any_tracker):
+    follow(any_tracker, [frame(0), frame(1), frame(100)], box(0))
+    any_tracker.correct(box(100))
+    assert iou(any_tracker.update(frame(101)).box, box(101)) > 0.5
+
+
 def test_a_covered_lens_is_not_a_target(any_tracker):
     follow(any_tracker, map(frame, range(10)), box(0))
     dark = np.random.default_rng(0).integers(0, 20, frame(0).shape, np.uint8)

@@ -1,164 +1,266 @@
-"""Training examples. An episode is a few crops of one target, as the tracker would cut them."""
+"""Generates episodes: one target at its start, at a recent time, and now."""
 
 import math
+from random import Random
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from footage import Clip, busy_place
-from puppets import Puppet, affine, box_around
 
-from deeptrack_ros.boxes import overlap
-from deeptrack_ros.features.crop import crop
-from deeptrack_ros.parts.box_network import CONTEXT, SIDE
-from deeptrack_ros.types import Array, Box
-
-# After the exact first view come this many rough ones, close in time, then one without the target.
-ROUGH = 4
-CROPS = ROUGH + 2
+from deeptrack_ros.trackers.fusion.windows import window
+from deeptrack_ros.types import Array, Box, frame_size
+from training.corpus import Corpus, Photo
+from training.rendering import DISTRACTOR, OCCLUDER, TARGET, Actor, Camera, Scene
+from training.sprites import SPRITE_SIDE, Cast, colour_change, cut_out, posed, recoloured, turned
 
 
 class Episode(NamedTuple):
-    images: Array
-    edges: Array
-    """For each crop, the true left, top, right and bottom, in units of its rough box."""
+    first: Scene
+    recent: Scene
+    now: Scene
+    camera: Camera
 
 
-def puppet_episode(clips: list[Clip], random: np.random.Generator) -> Episode:
-    puppet = Puppet(clips, random, limbs=random.choice([0, 0, 1, 2, 3, 4]))
-    stranger = Puppet(clips, random, limbs=random.integers(2))
-    if random.random() < 0.45:
-        stranger = puppet.kin(clips, random)
-    neighbour = puppet if random.random() < 0.55 else stranger
-    clip, number, ground = busy_place(clips, random, tries=2)
-    later_pose, errors = random.normal(size=Puppet.POSE), _errors(random)
-    later_ground = ground.centre + random.normal(size=2) * ground.w * random.choice([0.1, 1.5])
-    crowded, hidden = random.random(2) < (0.55, 0.25)
-    beside = _direction(random) * random.uniform(1.0, 2.4)
-    habit, liveliness = _habit(random), random.choice([0.15, 0.3, 0.6])
+class Director:
+    def __init__(self, corpus: Corpus, random: Random) -> None:
+        self.random, self.cast, self._clips = random, Cast(corpus, random), corpus.clips
+        self._stills = [_shrunk(photo) for photo in corpus.objects + corpus.people[::2]]
+        self._frames = [frame for clip in corpus.clips for frame in clip.backgrounds]
+        self._pictures = [photo.image for photo in corpus.objects + corpus.people[::3]]
 
-    images, edges = [], []
-    for index in range(CROPS):
-        pose = later_pose + liveliness * random.normal(size=Puppet.POSE)
-        if index == 0:
-            pose = 0.6 * random.normal(size=Puppet.POSE)
-        parts = puppet.posed(pose)
-        truth = _displaced(box_around(parts), habit)
-        rough = _displaced(truth, errors[index])
-        if index == CROPS - 1:
-            parts = stranger.posed(pose) if random.random() < 0.75 else []
-        elif index and hidden and random.random() < 0.6:
-            parts += stranger.posed(pose[::-1], beside + 0.3 * random.normal(size=2))
-        if crowded and (index or random.random() < 0.4):
-            parts = neighbour.posed(pose[::-1], -beside + 0.3 * random.normal(size=2)) + parts
+    def episode(self) -> Episode:
+        kinds = self.footage, self.crowd, self.things, self.still, self.patch
+        return self.random.choices(kinds, (30, 31, 20, 12, 7))[0]()
 
-        centre = later_ground + 0.15 * ground.w * random.normal(size=2) if index else ground.centre
-        frame = clip.frames[min(number + index // 2, len(clip.frames) - 1)]
-        zoom = ground.w / 2.5
-        image = _cut(frame, Box.around(centre + rough.centre * zoom, rough.size * zoom))
-        scale = SIDE / CONTEXT / rough.size
-        to_image = affine(scale=scale, shift=SIDE / 2 - 0.5 - rough.centre * scale)
-        for part in parts:
-            part.paint(image, to_image)
-        images.append(image)
-        edges.append(_edges_of(truth, rough))
-    return Episode(_degraded(images, random), np.array(edges))
+    def footage(self) -> Episode:
+        """A real target in its own frames."""
+        random, photos = self.random, self.random.choice(self._clips).photos
+        masked = [n for n, photo in enumerate(photos) if photo.mask is not None]
+        first, recent = (
+            random.choice(masked)
+            if masked and random.random() < 0.8
+            else random.randrange(len(photos))
+            for _ in range(2)
+        )
+        gap = random.choice((-1, 1)) * random.randint(1, random.choice((2, 4, 8, 30)))
+        chosen = [photos[n] for n in (first, recent, min(max(recent + gap, 0), len(photos) - 1))]
+        roll = random.gauss(0, 0.06)
+        scenes = [Scene(p, [], True, roll, edges=Box(0, 0, *frame_size(p.image))) for p in chosen]
+        kin = [cut_out(photos[random.choice(masked)])] if masked else None
+        tall = chosen[2].box.h > 1.9 * chosen[2].box.w
+        return self._staged(scenes, kin, tall, random.choice((0, 0, 1, 2, 3)), sharp=0.85)
+
+    def crowd(self) -> Episode:
+        return self._pasted(self.cast.person(), True, self.random.choice((1, 2, 3, 4, 6)))
+
+    def things(self) -> Episode:
+        return self._pasted(self.cast.thing(), False, self.random.choice((1, 1, 2, 3)))
+
+    def still(self) -> Episode:
+        """An object in its own photograph, so that no pasted outline gives it away."""
+        photo = self.random.choice(self._stills)
+        scenes = [
+            Scene(self._skewed(photo, change), [], True, border=cv2.BORDER_REPLICATE)
+            for change in (1, 0.5, 0.5)
+        ]
+        return self._staged(scenes, [cut_out(photo)], False, self.random.choice((0, 1, 2)))
+
+    def patch(self) -> Episode:
+        """Any textured part of a picture: a user's box need not hold a whole object."""
+        random = self.random
+        photo = max(
+            (self.backdrop(math.exp(random.gauss(0, 0.4))) for _ in range(3)), key=_contrast
+        )
+        scenes = [Scene(self._skewed(photo, change), [], True) for change in (1, 0.3, 0.3)]
+        return self._staged(scenes, None, False, random.choice((0, 0, 1)))
+
+    def _pasted(self, views: list[Array], upright: bool, others: int) -> Episode:
+        random = self.random
+        first, recent, now = (views * 3)[:3]
+        if len(views) == 1:
+            recent = now = posed(recent, random, random.uniform(0, 1), upright)
+        now = posed(now, random, random.uniform(0.05, 0.7), upright)
+        first = turned(first, random) if random.random() < 0.3 else first
+        first = posed(first, random, random.uniform(0, 0.8), upright)
+        first = recoloured(first, colour_change(random, 0.25))
+        first = cv2.flip(first, 1) if random.random() < 0.3 else first
+
+        place = self.backdrop(now.shape[0] / now.shape[1])
+        earlier = self._walked(place, random.choice((0.5, 1.5)))
+        earlier = self.backdrop(1) if random.random() < 0.5 else earlier
+        if random.random() < 0.5:  # A real object is lit as its surroundings are.
+            light = _matching_light(now, place, random.uniform(0.4, 1))
+            first, recent, now = (recoloured(sprite, light) for sprite in (first, recent, now))
+        widening = random.uniform(1, 1.4) if upright else 1
+        scenes = []
+        for sprite, backdrop in zip(
+            (first, recent, now),
+            (earlier, self._walked(place, random.choice((0.2, 0.6))), place),
+            strict=True,
+        ):
+            size = frame_size(sprite) * (widening, 1)
+            size *= math.sqrt(backdrop.box.size.prod() / size.prod())
+            scenes.append(
+                Scene(backdrop, [Actor(sprite, Box.around(backdrop.box.centre, size), TARGET)])
+            )
+        episode = self._staged(scenes, views, upright, others)
+        if random.random() < 0.3:
+            self._trail(episode[random.randrange(2) : 3])
+        return episode
+
+    def _trail(self, scenes: tuple[Scene, ...]) -> None:
+        """A shadow, a reflection or a wake goes with the target, and is no part of it."""
+        random = self.random
+        offset = np.array([random.gauss(0, 0.4), random.uniform(0.3, 0.9)])
+        size = np.array([random.uniform(0.9, 1.8), random.uniform(0.3, 1)])
+        tint = np.diag([*[random.choice((0, 0, 1, 2.5))] * 3, random.uniform(0.3, 0.9)])
+        for scene in scenes:
+            sprite, box, _ = next(actor for actor in scene.actors if actor.role == TARGET)
+            trail = cv2.blur(cv2.transform(cv2.flip(sprite, 0), tint), (3, 5))
+            scene.actors.insert(
+                0,
+                Actor(trail, Box.around(box.centre + offset * box.size, size * box.size), OCCLUDER),
+            )
+
+    def _staged(
+        self,
+        scenes: list[Scene],
+        kin: list[Array] | None,
+        upright: bool,
+        others: int,
+        sharp: float = 0.55,
+    ) -> Episode:
+        """Adds distractors, occluders, the frame's edge and a camera."""
+        random, (first, recent, now) = self.random, scenes
+        for _ in range(others):
+            sprite = self._distractor(kin, upright)
+            spread = random.choice((0.6, 1.5, 2.2)) * np.array([1, 0.25 if upright else 0.8])
+            offset = spread * [random.uniform(-1, 1), random.gauss(0, 0.6)]
+            zoom = math.exp(random.gauss(0, 0.2))
+            front = random.random() < 0.5 + 2 * offset[1]
+            self._enter(now, sprite, offset, zoom, front)
+            offset = offset + np.array([random.gauss(0, 0.3), random.gauss(0, 0.08)])
+            self._enter(recent, sprite, offset, zoom, front and np.abs(offset).max() > 0.4)
+        if others and random.random() < 0.5:
+            offset = np.array([random.uniform(-1, 1), random.gauss(0, 0.2)])
+            self._enter(first, self._distractor(None, upright), offset, 1, abs(offset[0]) > 0.6)
+        if random.random() < 0.22:
+            self._occlude(recent, now)
+        if random.random() < 0.1:
+            now = now._replace(edges=self._edges(now.target_box, random.uniform(-0.7, 0.5)))
+        if random.random() < 0.05:
+            recent = recent._replace(edges=self._edges(recent.target_box, random.uniform(0.1, 0.7)))
+        if random.random() < 0.06:  # A target is often chosen as it comes into the image.
+            first = first._replace(edges=self._edges(first.target_box, random.uniform(0.1, 0.7)))
+        return Episode(first, recent, now, self.camera(sharp))
+
+    def camera(self, sharp: float) -> Camera:
+        random = self.random
+        colours = colour_change(random, random.choice((0.3, 1))) if random.random() < 0.5 else None
+        if random.random() < 0.1:
+            colours = np.full((3, 3), 1 / 3)
+        resolution = 1.2 if random.random() < sharp else 0.2 * 5 ** math.sqrt(random.random())
+        return Camera(colours, resolution, random.choice((0, 0, 1.5, 4)))
+
+    def _distractor(self, kin: list[Array] | None, upright: bool) -> Array:
+        random = self.random
+        if kin and random.random() < (0.12 if upright else 0.5):
+            sprite = (
+                self.cast.dressed(kin[:1], keep=0.6)[0]
+                if upright
+                else recoloured(kin[0], colour_change(random, random.choice((0.3, 1))))
+            )
+            return posed(sprite, random, 0.8, upright)
+        sprite = (
+            self.cast.person()
+            if random.random() < (0.92 if upright else 0.15)
+            else self.cast.thing()
+        )[0]
+        return posed(sprite, random, 0.8, upright) if random.random() < 0.4 else sprite
+
+    def _enter(self, scene: Scene, sprite: Array, offset: Array, zoom: float, front: bool) -> None:
+        """`offset` is in the target's mean sides. Nothing can go behind a backdrop's target."""
+        box, size = scene.target_box, frame_size(sprite)
+        side = math.sqrt(box.w * box.h)
+        size *= zoom * side / math.sqrt(size.prod())
+        if not front and scene.target_in_backdrop:
+            offset = offset.copy()
+            offset[0] = math.copysign(
+                max(abs(offset[0]), 0.42 * (box.w + size[0]) / side), offset[0]
+            )
+        actor = Actor(sprite, Box.around(box.centre + offset * side, size), DISTRACTOR)
+        scene.actors.insert(len(scene.actors) if front else 0, actor)
+
+    def _occlude(self, recent: Scene, now: Scene) -> None:
+        """A pole, a panel or an object moves over the target."""
+        random, kind = self.random, self.random.random()
+        sprite = self.cast.thing()[0] if kind > 0.65 else self.cast.panel()
+        size = np.array(
+            [random.uniform(0.1, 0.8), 5]
+            if kind < 0.25
+            else [random.uniform(0.8, 3), random.uniform(1, 3)]
+        )
+        if kind > 0.82:  # Someone who passes close to the camera.
+            sprite, size = self.cast.person()[0], np.full(2, random.uniform(1.5, 4))
+        side = np.array(random.choice([(1, 0), (-1, 0)] + [(0, 1)] * (kind > 0.25)))
+        covered = random.uniform(0.1, 1.4)
+        for scene, share in (
+            (now, covered),
+            (recent, min(covered - random.uniform(0, 0.4), random.uniform(0, 0.6))),
+        ):
+            box = scene.target_box
+            centre = box.centre + side * box.size * (0.5 + size / 2 - share)
+            scene.actors.append(Actor(sprite, Box.around(centre, size * box.size), OCCLUDER))
+
+    def _edges(self, box: Box, beyond_centre: float) -> Box:
+        side = np.array(self.random.choice([(1, 0), (-1, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]))
+        size = window(box).size * 20
+        return Box.around(box.centre + side * (beyond_centre * box.size - size / 2), size)
+
+    def backdrop(self, tallness: float) -> Photo:
+        random = self.random
+        image = random.choice(self._frames if random.random() < 0.4 else self._pictures)
+        size = random.uniform(20, 58) * np.array([tallness**-0.5, tallness**0.5])
+        centre = frame_size(image) * [random.uniform(0.15, 0.85), random.uniform(0.15, 0.85)]
+        return Photo(image, Box.around(centre, size), None)
+
+    def _walked(self, photo: Photo, reach: float) -> Photo:
+        step = [self.random.gauss(0, reach), self.random.gauss(0, reach / 2)]
+        return photo._replace(box=photo.box.moved(photo.box.size.min() * np.array(step)))
+
+    def _skewed(self, photo: Photo, change: float) -> Photo:
+        """The surroundings of the photo's object, from another angle."""
+        gauss, box = self.random.gauss, photo.box
+        turn = gauss(0, self.random.choice((0.08, 0.3)) * change)
+        linear = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
+        linear += [[gauss(0, 0.1 * change) for _ in range(2)] for _ in range(2)]
+        size = np.ceil(window(box, 224).size).astype(int)
+        placing = np.c_[linear, size / 2 - 0.5 - linear @ (box.centre - 0.5)]
+        image = cv2.warpAffine(photo.image, placing, size.tolist(), borderMode=cv2.BORDER_REPLICATE)
+        if photo.mask is not None:
+            mask = cv2.warpAffine(photo.mask, placing, size.tolist())
+            return Photo(image, Box(*cv2.boundingRect(np.uint8(mask > 60))), mask)
+        return Photo(image, Box.around(size / 2, np.linalg.norm(linear * box.size, axis=1)), None)
 
 
-def real_episode(clips: list[Clip], random: np.random.Generator) -> Episode:
-    clip, other = (clips[index] for index in random.choice(len(clips), 2, replace=False))
-    first, later = random.integers(len(clip.labelled), size=2)
-    reach = random.choice([2, 4, 15])
-    nearby = np.clip(
-        later + random.integers(-reach, reach + 1, CROPS - 1), 0, len(clip.labelled) - 1
+def _shrunk(photo: Photo) -> Photo:
+    zoom = min(1.0, 0.85 * SPRITE_SIDE / math.sqrt(photo.box.size.prod()))
+    image, mask = (
+        cv2.resize(array, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        for array in (photo.image, photo.mask)
     )
-    habit, errors = _habit(random), _errors(random)
-    images, edges = [], []
-    for index, number in enumerate(clip.labelled[[first, *nearby]]):
-        frame, truth = clip.frames[number], _displaced(Box(*clip.truth[number]), habit)
-        rough = _displaced(truth, errors[index])
-        if index == CROPS - 1 and random.random() < 0.3:
-            elsewhere = random.choice(other.labelled)
-            frame, rough = other.frames[elsewhere], Box(*other.truth[elsewhere])
-        elif index == CROPS - 1:
-            rough = _rival(frame, truth, random)
-        images.append(_cut(frame, rough))
-        edges.append(_edges_of(truth, rough))
-    return _turned(Episode(_degraded(images, random, strength=0.4), np.array(edges)), random)
+    return Photo(image, photo.box.scaled(np.full(2, zoom)), mask)
 
 
-def _rival(frame: Array, truth: Box, random: np.random.Generator) -> Box:
-    """Of a few boxes clear of the target, the one that looks most like it."""
-    boxes: list[Box] = []
-    count = random.choice([1, 12])
-    while len(boxes) < count:
-        away = _direction(random) * random.uniform(0.9, 4)
-        box = _displaced(truth, np.array([*away, *random.normal(0, 0.15, 2)]))
-        if overlap(np.array(box), np.array(truth)) < 0.03:
-            boxes.append(box)
-    target = crop(frame, truth, 6, 6)
-    return min(boxes, key=lambda box: cv2.norm(crop(frame, box, 6, 6), target))
+def _matching_light(sprite: Array, place: Photo, share: float) -> Array:
+    own, behind = cv2.mean(sprite, sprite[..., 3])[:3], cv2.mean(_inside(place))[:3]
+    return np.diag(((np.array(behind) + 8) / (np.array(own) + 8)).clip(0.25, 2) ** share)
 
 
-def _habit(random: np.random.Generator) -> Array:
-    """People draw boxes tight, loose or off centre. The first box shows which to keep to."""
-    return random.normal(0, (0.04, 0.04, 0.1, 0.1)) * random.choice([0.3, 1.3])
+def _contrast(photo: Photo) -> float:
+    return float(cv2.meanStdDev(_inside(photo))[1].sum())
 
 
-def _errors(random: np.random.Generator) -> Array:
-    """Shift and log size of each rough box. A tracker's errors last, so the crops share a part."""
-    spread = np.array([0.08, 0.08, 0.2, 0.2])
-    lasting = spread * random.normal(size=4) * random.choice([0.3, 0.8, 1.5])
-    passing = spread * random.normal(size=(CROPS, 4)) * random.choice([0.2, 0.5, 0.9], (CROPS, 1))
-    errors = (lasting + passing).clip(-2.5 * spread, 2.5 * spread)
-    errors[0] = 0
-    return errors
-
-
-def _direction(random: np.random.Generator) -> Array:
-    angle = random.uniform(0, 2 * math.pi)
-    return np.array([math.cos(angle), math.sin(angle)])
-
-
-def _displaced(box: Box, error: Array) -> Box:
-    return Box.around(box.centre + error[:2] * box.size, box.size * np.exp(error[2:]))
-
-
-def _cut(frame: Array, rough: Box) -> Array:
-    return crop(frame, Box.around(rough.centre, rough.size * CONTEXT), SIDE, SIDE)
-
-
-def _edges_of(truth: Box, rough: Box) -> Array:
-    corners = np.array([truth.centre - truth.size / 2, truth.centre + truth.size / 2])
-    return ((corners - rough.centre) / rough.size).ravel()
-
-
-def _turned(episode: Episode, random: np.random.Generator) -> Episode:
-    """Mirror, transpose and recolour a whole episode, to make more of the few real targets."""
-    images, edges = episode
-    if random.random() < 0.5:
-        images, edges = images[:, :, ::-1], edges[:, [2, 1, 0, 3]] * (-1, 1, -1, 1)
-    if random.random() < 0.25:
-        images, edges = images.transpose(0, 2, 1, 3), edges[:, [1, 0, 3, 2]]
-    if random.random() < 0.5:
-        images = images[..., random.permutation(3)]
-    return Episode(images, edges)
-
-
-def _degraded(images: list[Array], random: np.random.Generator, strength: float = 1) -> Array:
-    """What a camera adds: changing light, low resolution, motion blur, and no colour."""
-    grey, soft = random.random(2) < (0.12, 0.5 * strength)
-    softness = random.uniform(0.5, 2.0)
-    lighting = np.zeros(4)
-    result = []
-    for index, image in enumerate(images):
-        drift = 1.0 if index < 2 else 0.25
-        lighting = lighting + drift * strength * random.normal(0, (0.2, 0.04, 0.04, 0.04))
-        mixing = np.full((3, 3), 1 / 3) if grey else np.diag(np.exp(lighting[1:]))
-        image = cv2.transform(image, mixing * math.exp(lighting[0]))
-        if soft:
-            image = cv2.GaussianBlur(image, (7, 7), softness * random.uniform(0.6, 1.4))
-        if random.random() < 0.1 * strength:
-            image = cv2.blur(image, random.integers(1, 6, 2) * 2 - 1)
-        result.append(image)
-    return np.array(result)
+def _inside(photo: Photo) -> Array:
+    x, y, w, h = (max(0, round(value)) for value in photo.box)
+    return photo.image[y : y + h + 1, x : x + w + 1]

@@ -3,6 +3,7 @@
 import argparse
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -57,14 +58,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_setting_options(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(
+    arguments: argparse.Namespace,
+    for_trial: Callable[[Entrant, Trial], Entrant] = lambda entrant, _: entrant,
+) -> None:
+    """`for_trial` lets a cross-validation give each trial its own weights."""
     from deeptrack_ros.evaluation.plots import save_plots  # matplotlib is slow to import.
 
     entrants, trials, output = _entrants(arguments), _trials(arguments), arguments.output
     boxes = output / results_folder.BOXES
     # Trackers take turns on each sequence, so that their times meet the same conditions.
     jobs = [
-        Job(entrant, trial, boxes, arguments.frames)
+        Job(for_trial(entrant, trial), trial, boxes, arguments.frames)
         for trial in trials
         for entrant in entrants
         if entrant.runs_under(trial.protocol)

@@ -4,9 +4,9 @@ import argparse
 import shutil
 from pathlib import Path
 
-from deeptrack_ros.features.catalogue import BACKBONES, DEFAULT_BACKBONE
+from deeptrack_ros.features.catalogue import BACKBONES
 from deeptrack_ros.files import written_whole
-from deeptrack_ros.trackers import TRACKER_CHOICE, TRACKERS, create_tracker
+from deeptrack_ros.trackers import TRACKER_CHOICE, TRACKERS, create_tracker, tracker_class
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,13 +18,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    # Imported here so that `deeptrack --help` does not wait for torch.
-    from deeptrack_ros.features.weights import find_weights, place_in_folder
-
     given = {"backbone": arguments.backbone, "weights_dir": arguments.weights_dir, "device": "cpu"}
     given = {name: value for name, value in given.items() if value}
     settings = TRACKERS[arguments.tracker].settings.from_values(given)
-    backbone = BACKBONES[getattr(settings, "backbone", DEFAULT_BACKBONE)]
+    if not hasattr(settings, "backbone"):
+        print(f"{arguments.tracker} is ready: its networks are part of the package")
+        return
+    tracker_class(arguments.tracker)  # Says what to install, if torch is missing.
+    # Imported here so that `deeptrack --help` does not wait for torch.
+    from deeptrack_ros.features.weights import find_weights, place_in_folder
+
+    backbone = BACKBONES[settings.backbone]
     if arguments.weights_dir:
         copy = place_in_folder(backbone, arguments.weights_dir.expanduser())
         if not copy.is_file():

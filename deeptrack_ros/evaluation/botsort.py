@@ -12,8 +12,7 @@ from deeptrack_ros.errors import ModelError
 from deeptrack_ros.evaluation import detector
 from deeptrack_ros.evaluation.peers import peer_estimate
 from deeptrack_ros.evaluation.trial import Trial
-from deeptrack_ros.targets.handoff import Detection
-from deeptrack_ros.types import Array, Estimate
+from deeptrack_ros.types import Array, Detection, Estimate
 
 NAME = "botsort"
 # Three seconds, in the frames at 30 Hz that it counts in.

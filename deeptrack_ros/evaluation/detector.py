@@ -3,8 +3,7 @@
 import numpy as np
 
 from deeptrack_ros.evaluation.trial import Trial
-from deeptrack_ros.targets.handoff import Detection
-from deeptrack_ros.types import Array, Box
+from deeptrack_ros.types import Array, Box, Detection
 
 CLASS_ID = "person"
 RATE = 10.0

@@ -22,7 +22,7 @@ ENTRANT_CHOICE = Declaration(
     "fusion", "What to measure.", choices=(*TRACKERS, *PEERS, botsort.NAME)
 )
 # The packages whose code and weights can change a box.
-TRACKER_PACKAGES = "core", "features", "filters", "inference", "parts", "targets", "trackers"
+TRACKER_PACKAGES = "core", "features", "filters", "inference", "targets", "trackers"
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from deeptrack_ros.features.runtimes import Runtime
@@ -23,7 +22,6 @@ Result = TypeVar("Result")
 class _Pass(NamedTuple):
     job: int
     images: Array
-    others: tuple[Tensor, ...]
     outputs: Future[list[Tensor]]
 
 
@@ -48,18 +46,18 @@ class Crew:
         wait(results)
         return [result.result() for result in results]
 
-    def infer(self, runtime: Runtime, images: Array, others: tuple[Tensor, ...]) -> list[Tensor]:
+    def infer(self, runtime: Runtime, images: Array) -> list[Tensor]:
         if not hasattr(self._thread, "job"):
-            return runtime(images, *others)
+            return runtime(images)
         if self._batched:
-            request = _Pass(self._thread.job, images, others, Future())
+            request = _Pass(self._thread.job, images, Future())
             self._waiting[runtime, images.shape[1:]].append(request)
             self._run_batches_if_all_wait()
             self._turn.wait_for(request.outputs.done)
             return request.outputs.result()
         self._turn.release()
         try:
-            return runtime(images, *others)
+            return runtime(images)
         finally:
             self._turn.acquire()
 
@@ -83,8 +81,7 @@ class Crew:
 
 def _run_batch(runtime: Runtime, passes: list[_Pass]) -> None:
     try:
-        others = (torch.cat(same) for same in zip(*(p.others for p in passes), strict=True))
-        outputs = runtime(np.concatenate([p.images for p in passes]), *others)
+        outputs = runtime(np.concatenate([p.images for p in passes]))
     except Exception as error:  # Each job raises it, or the rest would wait for ever.
         for request in passes:
             request.outputs.set_exception(error)
@@ -98,5 +95,5 @@ class _Shared:
     def __init__(self, crew: Crew, runtime: Runtime) -> None:
         self.device, self._crew, self._runtime = runtime.device, crew, runtime
 
-    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
-        return self._crew.infer(self._runtime, images, others)
+    def __call__(self, images: Array) -> list[Tensor]:
+        return self._crew.infer(self._runtime, images)

@@ -19,10 +19,10 @@ def export_onnx(graph: Graph, folder: Path, stem: str) -> Path:
         parts, whole = scratch / "parts.onnx", scratch / "whole.onnx"
         torch.onnx.export(
             network,
-            graph.example,
+            (graph.example,),
             str(parts),
             input_names=["images"],
-            dynamic_axes=free_axes if graph.any_size else None,
+            dynamic_axes=free_axes,
             verbose=False,
         )
         # Newer exporters put the weights in a second file; the cache needs one that moves whole.

@@ -1,4 +1,4 @@
-"""Runs a network through torch, with its backbone in half precision."""
+"""Runs a backbone through torch, in half precision."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from deeptrack_ros.features.graph import Graph
-from deeptrack_ros.features.network import TappedNetwork
 from deeptrack_ros.types import Array
 
 # cuDNN picks its algorithms on the first passes, which must not be recorded.
@@ -16,22 +15,18 @@ PASSES_BEFORE_CAPTURE = 3
 class TorchRuntime:
     def __init__(self, graph: Graph, device: torch.device) -> None:
         self.device = device
-        self._network = graph.build().requires_grad_(False)
-        for module in self._network.modules():
-            if isinstance(module, TappedNetwork):
-                module.half()
-        self._network.to(device)
+        self._network = graph.build().requires_grad_(False).half().to(device)
 
-    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
-        return self._run([tensor.to(self.device) for tensor in (torch.from_numpy(images), *others)])
+    def __call__(self, images: Array) -> list[Tensor]:
+        return self._run(torch.from_numpy(images).to(self.device))
 
-    def _run(self, inputs: list[Tensor]) -> list[Tensor]:
-        return list(self._network(*inputs))
+    def _run(self, images: Tensor) -> list[Tensor]:
+        return list(self._network(images))
 
 
 class _Recording(NamedTuple):
     graph: torch.cuda.CUDAGraph
-    inputs: list[Tensor]
+    images: Tensor
     outputs: list[Tensor]
 
 
@@ -43,25 +38,24 @@ class CapturedRuntime(TorchRuntime):
         self._recordings: dict[torch.Size, _Recording] = {}
 
     @torch.inference_mode()
-    def _run(self, inputs: list[Tensor]) -> list[Tensor]:
-        shape = inputs[0].shape
+    def _run(self, images: Tensor) -> list[Tensor]:
+        shape = images.shape
         if shape not in self._recordings:
-            self._recordings[shape] = self._record([tensor.clone() for tensor in inputs])
+            self._recordings[shape] = self._record(images.clone())
         recording = self._recordings[shape]
-        for slot, tensor in zip(recording.inputs, inputs, strict=True):
-            slot.copy_(tensor)
+        recording.images.copy_(images)
         recording.graph.replay()
         # The next replay writes over these.
         return [output.clone() for output in recording.outputs]
 
-    def _record(self, inputs: list[Tensor]) -> _Recording:
+    def _record(self, images: Tensor) -> _Recording:
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             for _ in range(PASSES_BEFORE_CAPTURE):
-                self._network(*inputs)
+                self._network(images)
         torch.cuda.current_stream().wait_stream(stream)
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
-            outputs = list(self._network(*inputs))
-        return _Recording(graph, inputs, outputs)
+            outputs = list(self._network(images))
+        return _Recording(graph, images, outputs)

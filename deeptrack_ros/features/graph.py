@@ -17,10 +17,8 @@ class Graph:
     sources: tuple[Path, ...]
     """The weights and the code that it is made from."""
     build: Callable[[], nn.Module]
-    example: tuple[Tensor, ...]
-    """Its inputs. The first is N x H x W x 3 BGR bytes."""
-    any_size: bool
-    """Whether N, H and W may differ from the example's."""
+    example: Tensor
+    """An input: N x H x W x 3 BGR bytes. Any N, H and W will do."""
 
 
 def backbone_graph(name: str, weights_dir: str = "") -> Graph:
@@ -34,7 +32,7 @@ def backbone_graph(name: str, weights_dir: str = "") -> Graph:
         return load_network(backbone, weights)
 
     sources = weights, here / "network.py", here / "catalogue.py"
-    return Graph(backbone.model, sources, build, (noise_images(2, 128, 160),), any_size=True)
+    return Graph(backbone.model, sources, build, noise_images(2, 128, 160))
 
 
 def noise_images(count: int, height: int, width: int) -> Tensor:

@@ -12,9 +12,9 @@ import onnxruntime
 import torch
 from torch import Tensor
 
-from deeptrack_ros.errors import ModelError
 from deeptrack_ros.features.graph import Graph
 from deeptrack_ros.files import cache_folders, digest_of
+from deeptrack_ros.inference.sessions import CPU, open_session
 from deeptrack_ros.types import Array
 
 logger = logging.getLogger(__name__)
@@ -23,28 +23,18 @@ logger = logging.getLogger(__name__)
 class Runtime(Protocol):
     device: torch.device
 
-    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
+    def __call__(self, images: Array) -> list[Tensor]:
         """The graph's outputs, on `device`."""
 
 
 class OnnxRuntime:
     device = torch.device("cpu")
 
-    def __init__(
-        self, graph: Graph, threads: int, providers: Sequence[str] = ("CPUExecutionProvider",)
-    ) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # Spinning workers would burn a robot's cores between frames.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(str(exported(graph)), options, list(providers))
-        if providers[0] not in self._session.get_providers():  # It falls back with only a warning.
-            raise ModelError(f"{providers[0]} did not start")
-        self._names = [entry.name for entry in self._session.get_inputs()]
+    def __init__(self, graph: Graph, threads: int, providers: Sequence[str] = CPU) -> None:
+        self._session = open_session(exported(graph), threads, providers)
 
-    def __call__(self, images: Array, *others: Tensor) -> list[Tensor]:
-        inputs = zip(self._names, (images, *(other.numpy() for other in others)), strict=True)
-        return [torch.from_numpy(output) for output in self._session.run(None, dict(inputs))]
+    def __call__(self, images: Array) -> list[Tensor]:
+        return [torch.from_numpy(output) for output in self._session.run(None, {"images": images})]
 
 
 def exported(graph: Graph) -> Path:

@@ -165,5 +165,5 @@ def _id(report: Report | None) -> str | None:
 
 
 def _mask_of(report: Report) -> Mask | None:
-    values, region = getattr(report.internals, "mask", None), report.internals.region
+    values, region = report.internals.mask, report.internals.region
     return None if values is None or region is None else Mask(values, region)

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deeptrack_ros.errors import InputError
-from deeptrack_ros.targets.handoff import Detection
 from deeptrack_ros.targets.requests import Request
 from deeptrack_ros.targets.session import Session
 from deeptrack_ros.targets.target import Report
-from deeptrack_ros.types import Array, Box
+from deeptrack_ros.types import Array, Box, Detection
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"

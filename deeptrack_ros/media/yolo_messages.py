@@ -4,8 +4,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from deeptrack_ros.media.messages import box_of_detection, seconds_of
-from deeptrack_ros.targets.handoff import Detection
 from deeptrack_ros.targets.session import Session
+from deeptrack_ros.types import Detection
 
 YOLO_DETECTIONS = "yolo_msgs/msg/DetectionArray"
 

@@ -10,10 +10,9 @@ from deeptrack_ros.boxes import as_box, clip_to_frame, describe
 from deeptrack_ros.clock import FrameClock
 from deeptrack_ros.complaints import Complaint
 from deeptrack_ros.errors import InputError
-from deeptrack_ros.targets.handoff import Detection
 from deeptrack_ros.targets.history import SAME_STAMP, History, Shot
 from deeptrack_ros.targets.settings import SessionSettings
-from deeptrack_ros.types import Array
+from deeptrack_ros.types import Array, Detection
 
 MOST_DETECTIONS, MOST_RESULTS, MOST_CLASSES_NAMED = 100, 256, 20
 # Seconds for which detections may have no effect before that is explained.

@@ -1,31 +1,25 @@
 """Joins boxes, which arrive at any time, to frames. The node and the command line both run this."""
 
 import logging
-import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from deeptrack_ros.boxes import describe
 from deeptrack_ros.clock import FrameClock
 from deeptrack_ros.complaints import Complaint
 from deeptrack_ros.errors import InputError
-from deeptrack_ros.targets.crossings import keep_apart
 from deeptrack_ros.targets.detector import GRACE, DetectorQueue
-from deeptrack_ros.targets.handoff import Detection, Handoff
 from deeptrack_ros.targets.history import History, Shot
 from deeptrack_ros.targets.requests import Request, RequestQueue
 from deeptrack_ros.targets.settings import SessionSettings
 from deeptrack_ros.targets.target import Report, Target
-from deeptrack_ros.types import Array, Picture
-
-if TYPE_CHECKING:
-    from deeptrack_ros.trackers.neural import NeuralTracker
+from deeptrack_ros.trackers.base import Tracker
+from deeptrack_ros.types import Array, Detection, Picture
 
 MOST_CATCH_UP = 20
-LARGEST_BATCH = 16
 
 logger = logging.getLogger(__name__)
 
@@ -40,20 +34,15 @@ class Answer(NamedTuple):
 
 
 class Session:
-    def __init__(self, model: "NeuralTracker", settings: SessionSettings) -> None:
+    def __init__(self, model: Tracker, settings: SessionSettings) -> None:
         """Each target gets a sibling of `model`."""
-        from deeptrack_ros.features.crew import Crew  # The model has imported torch by now.
-
         self.settings, self._model, self.device_name = settings, model, model.device_name
-        cores = len(os.sched_getaffinity(0)) // model.settings.threads
-        batched = model.prefers_batches
-        self._crew = Crew(LARGEST_BATCH if batched else max(1, min(cores + 1, 4)), batched)
         self._targets: dict[str, Target] = {}
         self._followed_id: str | None = None
         self._has_chosen = False
         self.clock = FrameClock()
         self._history = History(self.clock, settings.history_seconds, settings.history_megabytes)
-        self._requests, self._handoff = RequestQueue(self.clock, self._history), Handoff()
+        self._requests = RequestQueue(self.clock, self._history)
         self._detector = DetectorQueue(self.clock, self._history)
         self._no_start = Complaint("detections start no target", self.clock, GRACE)
 
@@ -96,7 +85,7 @@ class Session:
         self._targets.clear()
         self._requests.waiting.clear()
         self._detector.clear()
-        self._followed_id, self._has_chosen, self._handoff = None, False, Handoff()
+        self._followed_id, self._has_chosen = None, False
 
     def close(self) -> None:
         """Let go of the model. The session is of no use afterwards."""
@@ -129,9 +118,9 @@ class Session:
         shot = self._history.add(picture, stamp)
         if frame is not None:
             targets, oldest = list(self._targets.values()), self._history.oldest_number
-            if len(targets) > 1 or any(target.apart_from for target in targets):
-                keep_apart(targets)
-            self._crew.run([partial(target.update, shot, frame, oldest) for target in targets])
+            self._model.run_together(
+                [partial(target.update, shot, frame, oldest) for target in targets]
+            )
             for target in targets:
                 if not target.tracker.has_target:
                     self._give_up(target.id)
@@ -167,7 +156,7 @@ class Session:
     def _start(self, request: Request, shot: Shot) -> None:
         known = None if request.replaces_all else self._targets.get(request.id)
         class_id = request.class_id or (known.class_id if known else "")
-        target = Target(request.id, class_id, self._model.sibling(self._crew), shot, request.box)
+        target = Target(request.id, class_id, self._model.sibling(), shot, request.box)
         for later in self._history.after(shot, MOST_CATCH_UP):
             with suppress(InputError):  # A damaged frame, which was not decoded when it came.
                 target.update(later, later.picture.decode(), self._history.oldest_number)
@@ -178,9 +167,8 @@ class Session:
         logger.info("%s target %r from box %s", verb, target.id, describe(request.box))
 
     def _heed(self, detections: Sequence[Detection], shot: Shot) -> None:
-        targets = list(self._targets.values())
-        for target, box in self._handoff.corrections(shot, detections, targets):
-            self._start(Request(box, target.id), shot)
+        for target in self._targets.values():
+            target.heed(shot, detections)
 
     def _start_on_best(self, detections: Sequence[Detection], shot: Shot) -> None:
         mode = self.settings.detector_starts

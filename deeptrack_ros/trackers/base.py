@@ -1,18 +1,19 @@
 """What every tracker does around its method: checking input, keeping time, and rescaling."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from deeptrack_ros.boxes import as_box, clear_of, clip_to_frame
+from deeptrack_ros.boxes import as_box, clip_to_frame
 from deeptrack_ros.clock import FrameClock
 from deeptrack_ros.errors import InputError
 from deeptrack_ros.limits import check_image_size
-from deeptrack_ros.parts.visibility import Visibility
 from deeptrack_ros.trackers.settings import TrackerSettings
+from deeptrack_ros.trackers.visibility import Visibility
 from deeptrack_ros.types import Array, Box, Estimate, Internals, State, frame_size
 
 # The error of a well-tracked centre, as a share of the box's side.
@@ -21,6 +22,8 @@ CENTRE_ERROR = 0.1
 
 class Tracker(ABC):
     """Follows one target. A method supplies `_start` and `_step`."""
+
+    device_name = "cpu"
 
     def __init__(self, settings: TrackerSettings) -> None:
         self.settings = settings
@@ -37,7 +40,7 @@ class Tracker(ABC):
         self._internals = Internals(np.empty((0, 2)))
         self._random = np.random.default_rng(self.settings.seed)
         self._visibility = Visibility()
-        self._taken: list[Box] = []
+        self._frame = frame
         self._start(frame, clipped)
         self._last = Estimate(clipped, 1.0, State.TRACKING, np.zeros(2), np.eye(2))
         return self._last
@@ -46,6 +49,7 @@ class Tracker(ABC):
         """Follow the target into the next frame. `stamp` is in seconds."""
         frame, zoom = self._at_first_size(frame)
         seconds, self._zoom = self._clock.advance(stamp), zoom
+        self._frame = frame
         if self.has_target:
             self._last = self._step(frame, seconds)
         if (zoom == 1).all():
@@ -57,14 +61,35 @@ class Tracker(ABC):
             covariance=self._last.covariance * np.outer(zoom, zoom),
         )
 
-    def recognises(self, frame: Array, box: Box) -> bool:
-        """Whether `box`, such as a detector's, looks like the target. Changes nothing."""
-        frame, zoom = self._at_first_size(frame)
-        return self._recognises(frame, box.scaled(1 / zoom))
+    def correct(self, box: Iterable[float]) -> Estimate:
+        """Say where the target really is in the last frame. What was learned of it is kept."""
+        self._require_target()
+        clipped = clip_to_frame(as_box(box), frame_size(self._frame) * self._zoom)
+        own = clipped.scaled(1 / self._zoom)
+        self._correct(self._frame, own)
+        self._visibility = Visibility()
+        self._last = Estimate(own, 1.0, State.TRACKING, np.zeros(2), np.eye(2))
+        return replace(self._last, box=clipped)
 
-    def avoid(self, boxes: Iterable[Box]) -> None:
-        """Say where other targets were in the last frame, so that none is taken for this one."""
-        self._taken = [box.scaled(1 / self._zoom) for box in boxes]
+    def suggest(self, frame: Array, boxes: Iterable[Iterable[float]], age: float = 0.0) -> None:
+        """Give a detector's boxes of the target's class, on a frame `age` seconds before the last.
+
+        They are evidence for later frames. They never restart the tracker or erase its memory.
+        """
+        frame, zoom = self._at_first_size(frame)
+        whole = frame_size(frame) * zoom
+        own = [clip_to_frame(as_box(box), whole).scaled(1 / zoom) for box in boxes]
+        if own and self.has_target:
+            self._suggest(frame, np.array(own), age)
+
+    def sibling(self) -> "Tracker":
+        """A tracker for another target, on the same networks. `init` gives it its own state."""
+        return copy.copy(self)
+
+    def run_together(self, updates: Sequence[Callable[[], object]]) -> None:
+        """Run several siblings' updates, in whichever way is quickest."""
+        for update in updates:
+            update()
 
     @property
     def has_target(self) -> bool:
@@ -73,10 +98,11 @@ class Tracker(ABC):
 
     @property
     def internals(self) -> Internals:
-        """The particles and the response map of the last frame, in that frame's pixels."""
+        """The working state of the last frame, in that frame's pixels."""
         last = self._internals
         region = last.region and last.region.scaled(self._zoom)
-        return Internals(last.particles * self._zoom, last.response, region)
+        others = tuple(box.scaled(self._zoom) for box in last.distractors)
+        return Internals(last.particles * self._zoom, last.response, region, last.mask, others)
 
     def warm_up(self) -> None:
         """Pay the libraries' first-call costs now, and not on the first real frame."""
@@ -87,17 +113,22 @@ class Tracker(ABC):
 
     def _at_first_size(self, frame: Array) -> tuple[Array, Array]:
         """A method sees one resolution for a target's whole life. Returns the frame's zoom too."""
-        if self._first_size is None:
-            raise InputError("there is no target yet: call init() first")
-        frame = _as_bgr(frame)
-        zoom = frame_size(frame) / self._first_size
+        first_size, frame = self._require_target(), _as_bgr(frame)
+        zoom = frame_size(frame) / first_size
         if (zoom != 1).any():
-            frame = cv2.resize(frame, self._first_size.astype(int).tolist())
+            frame = cv2.resize(frame, first_size.astype(int).tolist())
         return frame, zoom
 
-    def _recognises(self, frame: Array, box: Box) -> bool:
-        """A method that keeps no views of its target can go only by place."""
-        return not clear_of(box, self._last.box)
+    def _require_target(self) -> Array:
+        if self._first_size is None:
+            raise InputError("there is no target yet: call init() first")
+        return self._first_size
+
+    def _correct(self, frame: Array, box: Box) -> None:  # noqa: B027
+        """Move whatever the method keeps of the target's place, besides the last estimate."""
+
+    def _suggest(self, frame: Array, boxes: Array, age: float) -> None:  # noqa: B027
+        """The papers' methods have no use for a detector."""
 
     def _report(
         self, box: Box, score: float, velocity: Array, spread: Array, seconds: float

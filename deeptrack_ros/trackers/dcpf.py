@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from deeptrack_ros.parts.particle_filter import LONGEST_COAST, ParticleFilter
+from deeptrack_ros.filters.particle_filter import LONGEST_COAST, ParticleFilter
 from deeptrack_ros.trackers.hcft import HcftTracker
 from deeptrack_ros.trackers.settings import DcpfSettings
 from deeptrack_ros.types import Array, Box, Estimate, Internals, frame_size
@@ -17,6 +17,9 @@ class DcpfTracker(HcftTracker):
         super()._start(frame, box)
         self._particles = ParticleFilter(self.settings.particles, (*box.centre, 0, 0), self._random)
         self._size = math.sqrt(box.w * box.h)
+
+    def _correct(self, frame: Array, box: Box) -> None:
+        self._particles.states[:] = *box.centre, 0, 0
 
     def _step(self, frame: Array, seconds: float) -> Estimate:
         settings, particles, filters = self.settings, self._particles, self._filters

@@ -3,10 +3,10 @@
 import numpy as np
 
 from deeptrack_ros.features.graph import backbone_graph
-from deeptrack_ros.parts.hcft_filters import HcftFilters, Match
-from deeptrack_ros.parts.visibility import UsualPeak
+from deeptrack_ros.filters.hcft_filters import HcftFilters, Match
 from deeptrack_ros.trackers.neural import NeuralTracker
 from deeptrack_ros.trackers.settings import HcftSettings
+from deeptrack_ros.trackers.visibility import UsualPeak
 from deeptrack_ros.types import Array, Box, Estimate, Internals, frame_size
 
 

@@ -1,18 +1,20 @@
-"""The base of every tracker that runs a backbone."""
+"""The base of the papers' trackers, which run a pretrained backbone and need torch."""
 
 import copy
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
 
 from deeptrack_ros.features.crew import Crew
-from deeptrack_ros.features.device import open_runtimes
+from deeptrack_ros.features.device import open_runtime
 from deeptrack_ros.features.graph import Graph
-from deeptrack_ros.features.runtimes import Runtime
 from deeptrack_ros.trackers.base import Tracker
 from deeptrack_ros.trackers.settings import TrackerSettings
-from deeptrack_ros.types import Array, Box, Estimate
+from deeptrack_ros.types import Array, Estimate
+
+LARGEST_BATCH = 16
 
 
 @contextmanager
@@ -24,25 +26,22 @@ def _inference() -> Iterator[None]:
 
 
 class NeuralTracker(Tracker):
-    def __init__(self, settings: TrackerSettings, *graphs: Graph) -> None:
+    def __init__(self, settings: TrackerSettings, backbone: Graph) -> None:
         super().__init__(settings)
-        self._runtimes, self.device_name = open_runtimes(
-            graphs, settings.device, settings.threads, settings.gpu_runtime
+        self._backbone, self.device_name = open_runtime(
+            backbone, settings.device, settings.threads, settings.gpu_runtime
         )
+        cores = len(os.sched_getaffinity(0)) // settings.threads
+        batched = self._backbone.device.type == "cuda"
+        self._crew = Crew(LARGEST_BATCH if batched else max(1, min(cores + 1, 4)), batched)
 
-    @property
-    def _backbone(self) -> Runtime:
-        return self._runtimes[0]
-
-    @property
-    def prefers_batches(self) -> bool:
-        return self._backbone.device.type == "cuda"
-
-    def sibling(self, crew: Crew) -> "NeuralTracker":
-        """A tracker for another target, on the same networks. `init` gives it its own state."""
+    def sibling(self) -> "NeuralTracker":
         other = copy.copy(self)
-        other._runtimes = [crew.share(runtime) for runtime in self._runtimes]
+        other._backbone = self._crew.share(self._backbone)
         return other
+
+    def run_together(self, updates: Sequence[Callable[[], object]]) -> None:
+        self._crew.run(updates)
 
     @_inference()
     def init(self, frame: Array, box: Iterable[float], stamp: float | None = None) -> Estimate:
@@ -51,7 +50,3 @@ class NeuralTracker(Tracker):
     @_inference()
     def update(self, frame: Array, stamp: float | None = None) -> Estimate:
         return super().update(frame, stamp)
-
-    @_inference()
-    def recognises(self, frame: Array, box: Box) -> bool:
-        return super().recognises(frame, box)

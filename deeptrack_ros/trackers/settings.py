@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from deeptrack_ros.features.catalogue import BACKBONES, DEFAULT_BACKBONE
 from deeptrack_ros.settings import Settings, setting
-from deeptrack_ros.trackers.presets import PRESETS
+from deeptrack_ros.trackers.fusion.tuning import PRESETS
 
 
 @dataclass(frozen=True)
@@ -13,17 +13,19 @@ class TrackerSettings(Settings):
 
     device: str = setting(
         "auto",
-        "Where the backbone runs. auto takes a GPU if its warm-up pass agrees with the CPU.",
+        "Where the networks run. auto takes a GPU that agrees with the CPU (fusion: and beats it).",
         choices=("auto", "cpu", "cuda"),
     )
     gpu_runtime: str = setting(
         "torch",
-        "What runs the networks on a GPU.",
+        "What runs the networks on a GPU. fusion takes the first two as onnx_cuda.",
         choices=("torch", "cuda_graphs", "onnx_cuda", "tensorrt"),
     )
     threads: int = setting(1, "CPU threads for ONNX Runtime, torch and OpenCV.", (1, 64))
     seed: int = setting(0, "The same seed gives the same track.", (0, 2**31 - 1))
-    weights_dir: str = setting("", "Folder to read weights from. Empty: download once and cache.")
+    weights_dir: str = setting(
+        "", "Folder of pretrained backbones, which fusion does not need. Empty: download and cache."
+    )
     lost_after: float = setting(
         1.0, "Seconds out of sight until occluded becomes lost.", (0, 3600), live=True
     )
@@ -49,24 +51,7 @@ class FusionSettings(TrackerSettings):
     preset: str = setting("balanced", "Trades time against accuracy.", choices=PRESETS)
     particles: int = _particles(200)
     resample_below: float = _resample_below()
-    box_weights: str = setting("", "A retrained box network's file. Empty: the one shipped.")
-    without: str = setting(
-        "none",
-        "Switch one part off, to measure what it adds.",
-        choices=(
-            "none",
-            "glances",
-            "particles",
-            "colour",
-            "texture",
-            "size_filter",
-            "box_correction",
-            "audit",
-            "camera_motion",
-            "search",
-            "rivals",
-        ),
-    )
+    fusion_weights: str = setting("", "A folder of retrained networks. Empty: those shipped.")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What trackers share: the particle filter, correlation filters and response maps."""

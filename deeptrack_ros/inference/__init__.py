@@ -1,0 +1,1 @@
+"""Runs networks through ONNX Runtime. Nothing here needs torch."""

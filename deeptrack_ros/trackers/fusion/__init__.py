@@ -1,0 +1,1 @@
+"""The default tracker. docs/fusion.md explains its design, and tracker.py holds its loop."""

@@ -1,0 +1,1 @@
+"""The second paper's tracker: an appearance stream and a motion stream."""
