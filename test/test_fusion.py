@@ -151,6 +151,8 @@ def test_a_poor_detection_moves_no_box_and_erases_nothing(fusion):
     twin, target = robot_at(110), robot_at(60)
     both = with_robots(target, twin)
     follow(fusion, [both] * 10, target)
+    with pytest.raises(InputError, match="9 s old"):
+        fusion.suggest(both, [twin], age=9)
     fusion.suggest(both, [target * (1, 1, 1, 0.5)])
     assert min(iou(fusion.update(both).box, target) for _ in range(5)) > 0.75
     assert not any(fusion.update(with_robots(twin)).visible for _ in range(30))

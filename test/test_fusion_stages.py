@@ -98,6 +98,13 @@ def test_the_number_of_tracks_is_bounded_and_the_target_is_kept():
     assert followed.rows[:, tracks.LINEAGE].max() == 1
 
 
+def test_a_great_crowd_does_not_push_out_the_hidden_targets_track():
+    followed = tracks.Tracks(np.array([5000.0, 0, 20, 40]), descriptor(0), TUNING)
+    crowd = np.array([[50.0 * n, 0, 20, 40] for n in range(60)])
+    followed.associate(crowd, np.stack([descriptor(2)] * 60), SIZE)
+    assert followed.rows[:, tracks.LINEAGE].max() == 1
+
+
 def test_particles_support_the_place_that_continues_the_motion_and_follow_the_camera():
     def at(x):
         return Box(x, 100, 20, 20)

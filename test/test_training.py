@@ -77,7 +77,7 @@ def test_the_checkpoints_export_to_the_shipped_networks(tmp_path, fusion):
 def test_the_fit_recovers_a_known_probability(tmp_path):
     random, count = np.random.default_rng(0), 8000
     cues = random.normal(0, 1, (count, len(CUES)))
-    cues[:, CUES.index("distractor")] = 0
+    cues[:, [CUES.index("distractor"), CUES.index("lineage")]] = 0, 1
     truth = 1 / (1 + np.exp(-2 * cues[:, CUES.index("target")]))
     verdicts, contexts = random.random(count) < truth, np.resize(["staying", "returning"], count)
     file = tmp_path / "confidence.json"

@@ -43,7 +43,10 @@ class Recorder(FusionTracker):
     def _score(self, candidates: Candidates) -> tuple[Array, Array]:
         cues, scores = super()._score(candidates)
         lesson = self.lesson
-        if not lesson.trial.labels.scored[lesson.number]:
+        # That test gives a tracker three frames to notice, and they are the ones to learn from.
+        if not (
+            lesson.trial.labels.scored[lesson.number] or lesson.trial.protocol == "interruption"
+        ):
             return cues, scores
         judged = verdicts(lesson.trial, lesson.number, candidates.boxes)
         right = judged == Verdict.RIGHT

@@ -18,6 +18,8 @@ from deeptrack_ros.types import Array, Box, Estimate, Internals, State, frame_si
 
 # The error of a well-tracked centre, as a share of the box's side.
 CENTRE_ERROR = 0.1
+# In seconds. Older boxes no longer say where anything is.
+OLDEST_DETECTION = 3.0
 
 
 class Tracker(ABC):
@@ -76,6 +78,8 @@ class Tracker(ABC):
 
         They are evidence for later frames. They never restart the tracker or erase its memory.
         """
+        if not 0 <= age <= OLDEST_DETECTION:
+            raise InputError(f"the boxes are {age:g} s old; the limit is {OLDEST_DETECTION:g} s")
         frame, zoom = self._at_first_size(frame)
         whole = frame_size(frame) * zoom
         own = [clip_to_frame(as_box(box), whole).scaled(1 / zoom) for box in boxes]

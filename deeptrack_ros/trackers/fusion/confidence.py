@@ -16,6 +16,7 @@ from deeptrack_ros.trackers.fusion.phase import Phase
 from deeptrack_ros.trackers.fusion.tracks import Tracks
 from deeptrack_ros.types import Array, Box
 
+STANDSTILL = 0.05
 _LIKENESS = ("anchor_features", "anchor_colours", "view_features", "view_colours")
 HABITS = (*READINGS, *_LIKENESS, "speed")
 """The cues that are also given relative to the target's usual values."""
@@ -40,8 +41,13 @@ class Situation(NamedTuple):
     expected: Box
     company: float
     """The share of keyframes in which another strong candidate stood beside the target."""
-    usual: Array | None
-    """The running mean of the target's `HABITS`. Until there is one, any values are usual."""
+    usual: Array
+    """The running mean of the target's `HABITS`."""
+
+
+def first_habits(on_first_frame: Candidates) -> Array:
+    """The target is then still, and just like itself."""
+    return np.r_[on_first_frame.readings[0], np.ones(len(_LIKENESS)), np.log(STANDSTILL)]
 
 
 def gather_cues(
@@ -57,12 +63,12 @@ def gather_cues(
     to_others = likeness(candidates.descriptors, tracks.descriptors).mean(0) * unplaced
     zoom = np.abs(np.log(candidates.boxes[:, 2:] / situation.expected.size)).sum(1)
     # Against the scene, so that a walker can be told from the wall behind.
-    speed = np.log(own[:, columns.SPEED] + 0.05)
+    speed = np.log(own[:, columns.SPEED] + STANDSTILL)
     habits = np.concatenate([candidates.readings.T, alike[:, :count], speed[None]])
     cues = np.empty((len(CUES), count))
     values = (
         *habits,
-        *(habits - (habits if situation.usual is None else situation.usual[:, None])),
+        *(habits - situation.usual[:, None]),
         *alike[:, count : 2 * count],
         np.maximum(to_others.max(1) - alike[2:, :count].mean(0), -0.3),
         (alike[2:, count:].mean(0) * marks).max(),
@@ -99,10 +105,14 @@ class ConfidenceModel:
             raise ModelError(f"{file} is not a confidence model of this version: {error}") from None
 
     def scores(self, cues: Array, phase: Phase) -> Array:
-        bias, weights = self._models[phase]
-        odds = prior_odds(cues) * np.exp(
-            bias + np.einsum("nck,ck->n", ramps(cues, self._knots), weights)
+        terms = ramps(cues, self._knots)
+        own, returning = (
+            bias + np.einsum("nck,ck->n", terms, weights)
+            for bias, weights in (self._models[phase], self._models[Phase.HIDDEN])
         )
+        # Only the target's own track gets the benefit of having just been sure.
+        continues = cues[:, CUES.index("lineage")] > 0.5
+        odds = prior_odds(cues) * np.exp(np.where(continues, own, np.minimum(own, returning)))
         return odds / (1 + odds.sum())
 
 

@@ -1,6 +1,7 @@
 """The loop: predict, observe, associate, decide, then update and learn."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from deeptrack_ros.trackers.fusion.confidence import (
     HABITS,
     ConfidenceModel,
     Situation,
+    first_habits,
     gather_cues,
 )
 from deeptrack_ros.trackers.fusion.ego_motion import EgoMotion
@@ -50,7 +52,8 @@ class FusionTracker(Tracker):
         self._memory = TemplateMemory(self._networks, frame, box)
         self._gallery = Gallery(descriptor, tuning)
         self._search = Search(tuning)
-        self._usual, self._company, self._sure_frames = np.zeros(len(HABITS)), 0.0, 0
+        first = find_candidates(frame, [self._locate(frame, box)], self._networks, tuning)
+        self._usual, self._company, self._sure_frames = first_habits(first), 0.0, 0
         self._resume_at(frame, box)
 
     def _resume_at(self, frame: Frame, box: Box) -> None:
@@ -69,6 +72,7 @@ class FusionTracker(Tracker):
         calm = self._phase is Phase.CLEAR and aligned.match >= self._tuning.template_match
         if calm and self._steps < self._tuning.template_steps:
             box, score, self._steps = aligned.box, last.score, self._steps + 1
+            self._carry_mask(box.centre - last.box.centre)
         else:
             box, score = self._keyframe(Frame(image), aligned, self._since_keyframe)
             self._since_keyframe, self._steps = 0.0, 0
@@ -152,7 +156,7 @@ class FusionTracker(Tracker):
             self._since_keyframe,
             self._particles.box,
             self._company,
-            self._usual if self._sure_frames else None,
+            self._usual,
         )
         support = self._particles.support(candidates.boxes)
         cues = gather_cues(candidates, support, self._tracks, self._gallery, situation)
@@ -177,6 +181,10 @@ class FusionTracker(Tracker):
         self._internals = Internals(
             particles, response.target, response.region, response.mask, others
         )
+
+    def _carry_mask(self, step: Array) -> None:
+        region = self._internals.region
+        self._internals = replace(self._internals, region=region and region.moved(step))
 
     def _update(
         self, frame: Frame, candidates: Candidates, best: int, score: float, aligned: Alignment

@@ -95,7 +95,7 @@ class Tracks:
 
         # Tracks that were not seen coast on. Room is made by dropping those that tell least.
         missed = np.flatnonzero(shares.sum(1) < 0.5)
-        if len(missed) > (room := max(0, tuning.most_tracks - len(new))):
+        if len(missed) > (room := tuning.most_tracks - min(len(new), tuning.most_tracks // 2)):
             worth = (
                 old[missed, LINEAGE] * tuning.most_tracks
                 + old[missed, DISTRACTOR]
